@@ -1,0 +1,5 @@
+rules:
+  - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
+mutating: true
+executionMode: kubewarden-wapc
+annotations: {}

@@ -1,0 +1,97 @@
+//! The build steps that the Makefile leaves to Rust. Paths are relative to the checkout.
+
+mod annotate;
+mod artifacthub;
+mod chart;
+mod modules;
+mod questions;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use podwright::yaml::{Node, RepeatedKeys};
+use serde_json::Value;
+
+#[derive(Parser)]
+enum Task {
+    /// Add Kubewarden's metadata section to a module.
+    Annotate(annotate::Annotate),
+    /// Write the files that follow from the settings types and the metadata.
+    Generate {
+        /// Write nothing, and fail if a file is out of date.
+        #[arg(long)]
+        check: bool,
+    },
+    /// Write Artifact Hub packages that point at a registry.
+    Artifacthub {
+        #[arg(long)]
+        registry: String,
+        #[arg(long, default_value = "")]
+        source_url: String,
+        output: PathBuf,
+    },
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Annotate(task) => task.run(),
+        Task::Generate { check } => {
+            for (path, text) in generated()? {
+                if check {
+                    let is_current = fs::read_to_string(&path).is_ok_and(|old| old == text);
+                    ensure!(is_current, "{} is out of date; run `make generate`", path.display());
+                } else {
+                    write(&path, text)?;
+                }
+            }
+            Ok(())
+        }
+        Task::Artifacthub { registry, source_url, output } => {
+            for module in modules::all() {
+                let package = artifacthub::package(&module, &registry, &source_url)?;
+                let folder = output.join(module.name);
+                write(&folder.join("artifacthub-pkg.yml"), serde_saphyr::to_string(&package)?)?;
+                write(&folder.join("README.md"), read(&module.readme())?)?;
+            }
+            Ok(())
+        }
+    }
+}
+
+fn generated() -> Result<Vec<(PathBuf, String)>> {
+    let yaml = |value: Value| -> Result<String> {
+        Ok(format!("# Written by `make generate`.\n{}", serde_saphyr::to_string(&value)?))
+    };
+    let mut files = vec![(
+        "charts/podwright/values.schema.json".into(),
+        format!("{:#}\n", chart::values_schema()),
+    )];
+    for module in modules::all() {
+        files.push((module.file("questions-ui.yml"), yaml(questions::for_module(&module))?));
+        files.push((
+            module.file("artifacthub-pkg.yml"),
+            yaml(artifacthub::package(&module, "", "")?)?,
+        ));
+    }
+    Ok(files)
+}
+
+fn read(path: &Path) -> Result<String> {
+    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn read_yaml(path: &Path) -> Result<Value> {
+    let text = read(path)?;
+    let yaml =
+        Node::parse(&text, RepeatedKeys::Refuse).with_context(|| path.display().to_string())?;
+    Ok(serde_json::to_value(yaml.to_json())?)
+}
+
+fn write(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    fs::write(path, content).with_context(|| format!("cannot write {}", path.display()))
+}

@@ -1,0 +1,3 @@
+#![cfg(target_family = "wasm")]
+
+podwright::export!(podwright::policies::PersistentPodState);

@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Installs one group of pinned tools into $TOOLS: lint, e2e, push or cluster.
+set -euo pipefail
+source scripts/lib.sh
+
+case $1 in
+  lint) conda_install lint shellcheck=0.11.0 actionlint=1.7.12 cargo-deny=0.19.0 ;;
+  e2e) conda_install e2e bats-core=1.13.0 ;;
+  push) conda_install push oras=1.2.3 ;;
+  cluster)
+    conda_install cluster kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 \
+      kubernetes-helm=4.2.0 prometheus=2.34.0
+    debian_unpack registry 'docker-registry=2.8.*'
+    ;;
+  *) echo "error: no tool group is called $1" >&2 && exit 2 ;;
+esac

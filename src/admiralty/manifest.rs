@@ -1,0 +1,61 @@
+//! The source Pod as an annotation holds it.
+
+use std::fmt::Write;
+
+use crate::{
+    admission::Denial,
+    document::{Document, Json},
+    pod::MAX_ANNOTATIONS,
+    yaml::{Node, RepeatedKeys},
+};
+
+/// Reads the JSON that we write, or the YAML that Admiralty's webhook writes.
+pub(crate) fn read(key: &str, text: &str) -> Result<Document<'static>, Denial> {
+    let pod = match Json::parse_whole(within_limit(key, text)?) {
+        Ok(pod) => pod,
+        Err(_) => {
+            let yaml = Node::parse(text, RepeatedKeys::LastWins);
+            yaml.map_err(|error| Denial::annotation(key, error))?.to_json()
+        }
+    };
+    let mut pod = Document::new(pod.into_owned()?);
+    if let Err(error) = pod.cursor().object(&["spec"]) {
+        return Err(Denial::annotation(key, error));
+    }
+    Ok(pod)
+}
+
+/// The API server checks the size of annotations only after the webhooks have run.
+pub(crate) fn within_limit<'t>(key: &str, text: &'t str) -> Result<&'t str, Denial> {
+    match text.len() {
+        ..=MAX_ANNOTATIONS => Ok(text),
+        _ => Err(Denial::annotation(key, "it is larger than 256 KiB")),
+    }
+}
+
+/// Writes JSON that Admiralty's YAML 1.1 reader takes as it is meant.
+pub(crate) fn write(pod: &Json) -> Result<String, Denial> {
+    let text = pod.to_text();
+    // Folded, not searched, so that the loop vectorises.
+    let is_ascii = text.bytes().fold(true, |plain, byte| plain & (b' '..=b'~').contains(&byte));
+    if is_ascii && !text.contains(r"\/") && !text.contains(r"\u") {
+        return Ok(text);
+    }
+    // Written anew, it has no tabs, no `\/` and no surrogate pairs.
+    let mut escaped = String::with_capacity(text.len());
+    for c in pod.clone().opened()?.to_text().chars() {
+        match c {
+            '\u{7f}'..='\u{9f}'
+            | '\u{2028}'
+            | '\u{2029}'
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}' => {
+                // Writing to a `String` cannot fail.
+                let _ = write!(escaped, "\\u{:04x}", u32::from(c));
+            }
+            _ => escaped.push(c),
+        }
+    }
+    Ok(escaped)
+}

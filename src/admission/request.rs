@@ -1,0 +1,79 @@
+//! The parts of an [AdmissionRequest] that policies read.
+//!
+//! [AdmissionRequest]: https://kubernetes.io/docs/reference/config-api/apiserver-admission.v1/
+
+use std::borrow::Cow;
+
+use super::Denial;
+use crate::document::{Cursor, Document, FieldError, Json, Plan};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operation {
+    Create,
+    Update,
+    /// A DELETE or CONNECT, or any operation on a subresource.
+    Other,
+}
+
+#[derive(Debug)]
+pub struct Request<'a> {
+    pub uid: Cow<'a, str>,
+    pub group: Cow<'a, str>,
+    pub kind: Cow<'a, str>,
+    pub operation: Operation,
+    namespace: Cow<'a, str>,
+    pub object: Document<'a>,
+    pub old_object: Document<'a>,
+}
+
+const LEVEL: Plan = Plan::Open(&[]);
+
+impl<'a> Request<'a> {
+    /// The levels that most requests need, so that their text is read once.
+    pub const PLAN: Plan = Plan::Open(&[
+        ("kind", LEVEL),
+        (
+            "object",
+            Plan::Open(&[
+                ("metadata", Plan::Open(&[("annotations", LEVEL)])),
+                ("spec", Plan::Open(&[("containers", LEVEL)])),
+            ]),
+        ),
+    ]);
+
+    /// Takes the request out of a document whose `request` member is an AdmissionRequest.
+    pub fn take(review: &mut Cursor<'_, 'a>) -> Result<Self, FieldError> {
+        let mut request = review.object(&["request"])?;
+        let subresource = request.string(&["subResource"])?.unwrap_or_default();
+        let operation = match (&*request.required_string(&["operation"])?, &*subresource) {
+            ("CREATE", "") => Operation::Create,
+            ("UPDATE", "") => Operation::Update,
+            _ => Operation::Other,
+        };
+        Ok(Self {
+            uid: request.string(&["uid"])?.unwrap_or_default(),
+            group: request.string(&["kind", "group"])?.unwrap_or_default(),
+            kind: request.required_string(&["kind", "kind"])?,
+            operation,
+            namespace: request.string(&["namespace"])?.unwrap_or_default(),
+            object: Document::new(request.remove(&["object"])?.unwrap_or(Json::Null)),
+            old_object: Document::new(request.remove(&["oldObject"])?.unwrap_or(Json::Null)),
+        })
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.group == group && self.kind == kind
+    }
+
+    pub fn creates_pod(&self) -> bool {
+        self.operation == Operation::Create && self.is("", "Pod")
+    }
+
+    /// The request's namespace. The object's own may be missing.
+    pub fn namespace(&self) -> Result<Cow<'a, str>, Denial> {
+        match &*self.namespace {
+            "" => Err(Denial::Request("request.namespace is missing".to_owned())),
+            _ => Ok(self.namespace.clone()),
+        }
+    }
+}

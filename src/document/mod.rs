@@ -1,0 +1,45 @@
+//! A lossless JSON document: read lazily, edit, write back.
+//!
+//! A [`Json`] borrows the text that it was read from. Only the levels that someone asks for are
+//! opened, and the rest is written back verbatim, so no field needs to be known to survive.
+
+mod cursor;
+mod json;
+mod parse;
+
+use std::cell::Cell;
+
+pub use cursor::{Cursor, FieldError, StringMap};
+pub use json::Json;
+pub use parse::{MAX_DEPTH, Plan};
+
+/// A [`Json`] tree that counts the edits which changed it.
+#[derive(Clone, Debug)]
+pub struct Document<'a> {
+    root: Json<'a>,
+    edits: Cell<usize>,
+}
+
+impl<'a> Document<'a> {
+    pub fn new(root: Json<'a>) -> Self {
+        let edits = Cell::new(0);
+        Self { root, edits }
+    }
+
+    pub fn cursor(&mut self) -> Cursor<'_, 'a> {
+        Cursor::new(&mut self.root, &self.edits)
+    }
+
+    /// How many edits changed something. Writing a value that is already there does not count.
+    pub fn edits(&self) -> usize {
+        self.edits.get()
+    }
+
+    pub fn json(&self) -> &Json<'a> {
+        &self.root
+    }
+
+    pub fn into_json(self) -> Json<'a> {
+        self.root
+    }
+}

@@ -1,0 +1,120 @@
+//! Kubernetes' [naming rules], as types that are checked once, when they are read.
+//!
+//! [naming rules]: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/
+
+use std::{borrow::Cow, fmt, ops::Deref};
+
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
+
+macro_rules! checked_name {
+    ($name:ident, $is_valid:expr, $rule:literal) => {
+        #[doc = concat!("Text that is ", $rule, ".")]
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        pub struct $name(pub(crate) Cow<'static, str>);
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(reader: D) -> Result<Self, D::Error> {
+                let is_valid: fn(&str) -> bool = $is_valid;
+                let text = String::deserialize(reader)?;
+                if is_valid(&text) {
+                    return Ok(Self(text.into()));
+                }
+                let text = printable(&text);
+                Err(D::Error::custom(format_args!("`{text}` is not {}", $rule)))
+            }
+        }
+
+        impl Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                f.write_str(self)
+            }
+        }
+    };
+}
+
+checked_name!(
+    Key,
+    is_key,
+    "a label or annotation key: an optional DNS subdomain and `/`, then 1 to 63 letters, digits, \
+     `-`, `_` or `.` that start and end with a letter or digit"
+);
+checked_name!(
+    KeyPrefix,
+    |text| text.strip_suffix('/').is_some_and(is_subdomain),
+    "a key prefix: a DNS subdomain and `/`, such as `example.com/`"
+);
+checked_name!(
+    LabelValue,
+    is_word,
+    "a label value: 1 to 63 letters, digits, `-`, `_` or `.` that start and end with a letter or digit"
+);
+checked_name!(
+    Name,
+    is_subdomain,
+    "an object name: up to 253 lower-case letters, digits, `-` or `.`"
+);
+checked_name!(
+    NameOrEmpty,
+    |text| text.is_empty() || is_subdomain(text),
+    "empty or a DNS subdomain: up to 253 lower-case letters, digits, `-` or `.`"
+);
+checked_name!(
+    GroupPattern,
+    |text| matches!(text, "" | "*") || is_subdomain(text),
+    "an API group such as `apps`, empty for the core group, or `*`"
+);
+checked_name!(
+    Kind,
+    |text| is_word(text) && !text.contains(['.', '_']),
+    "a kind such as `StatefulSet`"
+);
+checked_name!(
+    ApiVersion,
+    |text| text
+        .split_once('/')
+        .is_some_and(|(group, version)| is_subdomain(group) && is_subdomain(version)),
+    "an API version such as `apps.kruise.io/v1alpha1`"
+);
+
+/// Whether `text` can be the key of a label.
+pub fn is_key(text: &str) -> bool {
+    match text.split_once('/') {
+        Some((prefix, word)) => is_subdomain(prefix) && is_word(word),
+        None => is_word(text),
+    }
+}
+
+fn is_word(text: &str) -> bool {
+    text.len() <= 63 && is_made_of(text, u8::is_ascii_alphanumeric, b"-_.")
+}
+
+fn is_subdomain(text: &str) -> bool {
+    let is_lower = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+    text.len() <= 253 && text.split('.').all(|part| is_made_of(part, is_lower, b"-"))
+}
+
+fn is_made_of(text: &str, anywhere: fn(&u8) -> bool, inside: &[u8]) -> bool {
+    let bytes = text.as_bytes();
+    bytes.first().is_some_and(anywhere)
+        && bytes.last().is_some_and(anywhere)
+        && bytes.iter().all(|b| anywhere(b) || inside.contains(b))
+}
+
+/// The group of an `apiVersion`, which is empty for the core group.
+pub fn api_group(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+/// A name from outside, made fit for a message: escaped, and no longer than any valid key.
+pub fn printable(name: &str) -> String {
+    name.escape_debug().take(317).collect()
+}

@@ -1,0 +1,58 @@
+//! Renames a delegate's labels, so that the proxy's controller does not adopt it.
+//!
+//! Admiralty rewrites Service selectors by the same rule, so the rule cannot change.
+
+use regex_lite::{Regex, RegexBuilder};
+
+use crate::{
+    admission::Denial,
+    document::StringMap,
+    names::{KeyPrefix, printable},
+};
+
+const MAX_PATTERN: usize = 4 * 1024;
+const MAX_COMPILED: usize = 256 * 1024;
+const MAX_WARNINGS: usize = 5;
+
+pub(super) fn renamed(prefix: &KeyPrefix, key: &str) -> String {
+    prefix.key(key.rsplit('/').next().unwrap_or(key))
+}
+
+/// The new labels, and a warning for each one lost to a collision.
+pub(super) fn rename<'a>(
+    labels: StringMap<'a>,
+    prefix: &KeyPrefix,
+    annotations: &StringMap,
+) -> Result<(StringMap<'a>, Vec<String>), Denial> {
+    let key = prefix.key("no-prefix-label-regexp");
+    let pattern = annotations.get(key.as_str()).filter(|pattern| !pattern.is_empty());
+    let exempt = pattern.map(|pattern| compile(&key, pattern)).transpose()?;
+
+    // Of keys that collide the first wins: one with no prefix, else the first in sort order.
+    let (prefixed, bare): (Vec<_>, Vec<_>) =
+        labels.into_iter().partition(|(key, _)| key.contains('/'));
+    let mut result = StringMap::new();
+    let mut warnings = Vec::new();
+    for (key, value) in bare.into_iter().chain(prefixed) {
+        let is_exempt =
+            exempt.as_ref().is_some_and(|regex| regex.is_match(&format!("{key}={value}")));
+        let new_key = if is_exempt { key.clone() } else { renamed(prefix, &key).into() };
+        if !result.contains_key(&new_key) {
+            result.insert(new_key, value);
+        } else if warnings.len() < MAX_WARNINGS {
+            warnings.push(format!(
+                "two labels get the same name on the delegate; dropped {}",
+                printable(&key)
+            ));
+        }
+    }
+    Ok((result, warnings))
+}
+
+fn compile(key: &str, pattern: &str) -> Result<Regex, Denial> {
+    if pattern.len() > MAX_PATTERN {
+        return Err(Denial::annotation(key, "it is longer than 4 KiB"));
+    }
+    let regex = RegexBuilder::new(pattern).size_limit(MAX_COMPILED).build();
+    regex.map_err(|error| Denial::annotation(key, error))
+}

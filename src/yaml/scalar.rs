@@ -1,0 +1,55 @@
+//! The type of a bare scalar, by the rules of `sigs.k8s.io/yaml`.
+
+use serde_json::Number;
+
+use crate::document::Json;
+
+pub(super) fn is_null(text: &str) -> bool {
+    matches!(text, "" | "~" | "null" | "Null" | "NULL")
+}
+
+/// The null, boolean or number that `text` spells. `None` means that it is a string.
+pub(super) fn resolve(text: &str) -> Option<Json<'static>> {
+    match text {
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            Some(Json::Bool(true))
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            Some(Json::Bool(false))
+        }
+        _ if is_null(text) => Some(Json::Null),
+        _ if text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
+            let digits = text.replace('_', "");
+            integer(&digits).or_else(|| float(&digits)).map(Json::Number)
+        }
+        _ => None,
+    }
+}
+
+fn integer(text: &str) -> Option<Number> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (radix, digits) = match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
+        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
+        [b'0', ..] => (8, unsigned),
+        _ => (10, unsigned),
+    };
+    let magnitude = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    if text.starts_with('-') {
+        0_i64.checked_sub_unsigned(magnitude).map(Number::from)
+    } else {
+        Some(magnitude.into())
+    }
+}
+
+/// A number too large for a float stays a string, and a whole one becomes an integer.
+fn float(text: &str) -> Option<Number> {
+    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    let value: f64 = text.parse().ok()?;
+    if value.fract() == 0.0 && value.abs() < EXACT {
+        Some((value as i64).into())
+    } else {
+        Number::from_f64(value)
+    }
+}
