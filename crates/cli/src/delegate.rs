@@ -1,0 +1,64 @@
+//! `--delegate`: the Pod that Admiralty would run in the target cluster.
+
+use anyhow::Result;
+use podwright::{
+    cluster::Snapshot,
+    document::{Json, Plan},
+    policies::{Combined, DelegatePod},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    engine::{Admission, in_library},
+    subject::create_request,
+    workload::{GENERATED, NO_UID},
+};
+
+/// The delegate as an admission whose object is the Pod. `None` if `pod` is no proxy.
+pub fn of(pod: &Value, namespace: &str, settings: Option<&Combined>) -> Result<Option<Admission>> {
+    let proxy = settings.and_then(|it| it.proxy_pod.clone()).unwrap_or_default();
+    if pod["kind"] != "Pod"
+        || pod["spec"]["schedulerName"] != *proxy.scheduler_name
+        || !pod["metadata"].is_object()
+    {
+        return Ok(None);
+    }
+    let policy = settings.and_then(|it| it.delegate_pod.clone()).unwrap_or_else(|| {
+        let mut policy = DelegatePod::default();
+        policy.key_prefix = proxy.key_prefix;
+        policy
+    });
+
+    let stored = as_stored(pod, namespace).to_string();
+    let chaperon = match policy.chaperon_for(Json::parse(&stored, Plan::Closed)?, "source") {
+        Ok(chaperon) => chaperon,
+        Err(denial) => {
+            let denial = Some((denial.to_string(), Some(denial.code())));
+            return Ok(Some(Admission { denial, ..Admission::default() }));
+        }
+    };
+    let posted = serde_json::to_value(&chaperon.object)?;
+    let target = Combined { delegate_pod: Some(policy), ..Combined::default() };
+    let request = create_request(posted.clone()).to_string();
+    let mut admission = in_library(&target, &request, &Snapshot::default())?;
+    if admission.denial.is_none() {
+        let mut pod = admission.mutated.take().unwrap_or(posted);
+        (pod["apiVersion"], pod["kind"]) = ("v1".into(), "Pod".into());
+        admission.mutated = Some(pod);
+    }
+    admission.warnings.extend(chaperon.warnings);
+    Ok(Some(admission))
+}
+
+/// Adds what the API server gives a Pod when it stores it.
+fn as_stored(pod: &Value, namespace: &str) -> Value {
+    let mut pod = pod.clone();
+    let metadata = &mut pod["metadata"];
+    let name = format!("{}{GENERATED}", metadata["generateName"].as_str().unwrap_or_default());
+    for (key, value) in [("name", name.as_str()), ("uid", NO_UID), ("namespace", namespace)] {
+        if metadata[key].is_null() {
+            metadata[key] = json!(value);
+        }
+    }
+    pod
+}

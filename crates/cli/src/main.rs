@@ -1,0 +1,48 @@
+//! `podwright preview`: what the policies would do to your manifests.
+
+mod args;
+mod delegate;
+mod engine;
+mod files;
+mod gates;
+mod input;
+mod output;
+mod preview;
+mod subject;
+#[cfg(feature = "wasm")]
+mod wasm;
+mod workload;
+
+use std::{io::Write, process::ExitCode};
+
+use clap::{CommandFactory, Parser};
+
+use crate::args::Command;
+
+const DENIED: u8 = 1;
+const BAD_INPUT: u8 = 2;
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Preview(options) => preview::run(&options),
+        Command::Completions { shell } => {
+            clap_complete::generate(
+                shell,
+                &mut Command::command(),
+                "podwright",
+                &mut output::stdout(),
+            );
+            Ok(true)
+        }
+    };
+    match result {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(DENIED),
+        Err(error) => {
+            // If standard error is gone too, the exit code is all that is left.
+            let _ =
+                writeln!(std::io::stderr(), "error: {}", output::escaped(&format!("{error:#}")));
+            ExitCode::from(BAD_INPUT)
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! `--module`: runs a real module in podwright's host.
+
+use std::{fs, path::Path, sync::Arc};
+
+use anyhow::{Context, Result};
+use podwright::{cluster::Snapshot, policies::Combined};
+use podwright_host::{Capabilities, Module};
+use serde_json::{Value, json};
+
+use crate::engine::{Admission, SettingsFile, combined};
+
+pub struct Wasm {
+    module: Module,
+    settings: Value,
+    /// The settings again, if this is the combined module.
+    pub combined: Option<Combined>,
+}
+
+impl Wasm {
+    pub fn load(path: &Path, file: Option<SettingsFile>) -> Result<Self> {
+        let name = || path.display().to_string();
+        let module = Module::load(&fs::read(path).with_context(name)?).with_context(name)?;
+        let is_combined = module.title.as_deref() == Some("podwright");
+        let combined = is_combined.then(|| combined(file.as_ref())).transpose()?;
+        let SettingsFile { place, settings } =
+            file.unwrap_or_else(|| SettingsFile { place: name(), settings: json!({}) });
+        let wasm = Self { module, settings, combined };
+        if !is_combined {
+            wasm.module
+                .validate_settings(&wasm.settings, &wasm.capabilities(&Arc::default()))
+                .context(place)?;
+        }
+        Ok(wasm)
+    }
+
+    pub fn admit(
+        &self,
+        request: &str,
+        reached: Option<&Combined>,
+        cluster: &Arc<Snapshot>,
+    ) -> Result<Admission> {
+        let request: Value = serde_json::from_str(request)?;
+        let reached = reached.map(serde_json::to_value).transpose()?;
+        let settings = reached.as_ref().unwrap_or(&self.settings);
+        let response = self.module.validate(&request, settings, &self.capabilities(cluster));
+        let mutated =
+            response.patch.is_some().then(|| response.patched(&request["object"])).transpose()?;
+        let (message, code) = response.status.map(|it| (it.message, it.code)).unwrap_or_default();
+        Ok(Admission {
+            denial: (!response.allowed).then(|| (message.unwrap_or_default(), code)),
+            mutated,
+            changes: response.audit_annotations.into_iter().flatten().collect(),
+            reasons: Vec::new(),
+            warnings: response.warnings.unwrap_or_default(),
+        })
+    }
+
+    fn capabilities(&self, cluster: &Arc<Snapshot>) -> Arc<Capabilities> {
+        Arc::new(Capabilities { grants: self.module.grants.clone(), cluster: cluster.clone() })
+    }
+}
