@@ -1,0 +1,53 @@
+//! The PersistentPodState CRD, generated from the library's types.
+
+use podwright::kruise::{GROUP, KIND, Spec, Status};
+use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use serde_json::{Value, json};
+
+pub fn definition() -> Value {
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("persistentpodstates.{GROUP}")},
+        "spec": {
+            "group": GROUP,
+            "scope": "Namespaced",
+            "names": {
+                "kind": KIND,
+                "listKind": format!("{KIND}List"),
+                "plural": "persistentpodstates",
+                "singular": "persistentpodstate",
+            },
+            "versions": [{
+                "name": "v1alpha1",
+                "served": true,
+                "storage": true,
+                "subresources": {"status": {}},
+                "schema": {"openAPIV3Schema": {
+                    "description": "Sends a workload's recreated Pods back to where they last ran.",
+                    "type": "object",
+                    "properties": {
+                        "apiVersion": {"type": "string"},
+                        "kind": {"type": "string"},
+                        "metadata": {"type": "object"},
+                        "spec": schema::<Spec>(),
+                        "status": schema::<Status>(),
+                    },
+                }},
+            }],
+        },
+    })
+}
+
+/// What is always written is required. OpenKruise's schema has no defaults and no nulls.
+fn schema<T: JsonSchema>() -> Schema {
+    let as_upstream = |schema: &mut Schema| {
+        for keyword in ["default", "nullable", "title"] {
+            schema.remove(keyword);
+        }
+    };
+    let mut settings =
+        SchemaSettings::openapi3().for_serialize().with_transform(RecursiveTransform(as_upstream));
+    (settings.inline_subschemas, settings.meta_schema) = (true, None);
+    settings.into_generator().into_root_schema_for::<T>()
+}
