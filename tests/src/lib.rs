@@ -1,0 +1,99 @@
+//! The harness of the test suites and the benchmarks. It panics on anything unexpected.
+
+pub mod case;
+pub mod corpus;
+pub mod evaluate;
+pub mod invariants;
+pub mod plane;
+pub mod pods;
+
+use std::{
+    env, fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
+};
+
+use podwright::yaml::{Documents, RepeatedKeys};
+use serde_json::Value;
+
+/// The single modules and their keys in the combined one, in its order.
+pub const POLICIES: [(&str, &str); 5] = [
+    ("namespace-priority", "namespacePriority"),
+    ("liveness-backup", "livenessBackup"),
+    ("proxy-pod", "proxyPod"),
+    ("persistent-pod-state", "persistentPodState"),
+    ("delegate-pod", "delegatePod"),
+];
+pub const COMBINED: &str = "podwright";
+
+pub fn modules() -> impl Iterator<Item = &'static str> {
+    POLICIES.iter().map(|(name, _)| *name).chain([COMBINED])
+}
+
+/// A path in the checkout.
+pub fn path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(relative)
+}
+
+pub fn read(relative: &str) -> String {
+    fs::read_to_string(path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
+}
+
+/// A path in `dist/`.
+pub fn built(relative: &str) -> PathBuf {
+    let file = path("dist").join(relative);
+    assert!(file.exists(), "dist/{relative} is missing; run `make build`");
+    file
+}
+
+pub fn wasm(module: &str) -> PathBuf {
+    built(&format!("{module}.wasm"))
+}
+
+pub fn on_path(program: &str) -> bool {
+    env::split_paths(&env::var_os("PATH").unwrap()).any(|folder| folder.join(program).is_file())
+}
+
+/// Tells the reader of the test log something, past the harness's capture.
+pub fn announce(message: &str) {
+    writeln!(std::io::stderr(), "note: {message}").unwrap();
+}
+
+pub fn yaml_documents(text: &str) -> Vec<Value> {
+    let documents = Documents::new(text, RepeatedKeys::Refuse);
+    documents.map(|node| serde_json::to_value(node.unwrap().to_json()).unwrap()).collect()
+}
+
+pub fn yaml(text: &str) -> Value {
+    let [document] = yaml_documents(text).try_into().expect("one document");
+    document
+}
+
+/// `base` after a JSON merge patch.
+pub fn merged(mut base: Value, patch: &Value) -> Value {
+    json_patch::merge(&mut base, patch);
+    base
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn run(command: &mut Command, input: &[u8]) -> Output {
+    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+    let mut child = child.unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let mut stdin = child.stdin.take().unwrap();
+    std::thread::scope(|scope| {
+        // The program may exit without reading it all.
+        scope.spawn(move || stdin.write_all(input));
+        child.wait_with_output().unwrap()
+    })
+}
+
+/// The output of a command that must succeed.
+pub fn stdout(command: &mut Command, input: &str) -> String {
+    let output = run(command, input.as_bytes());
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}

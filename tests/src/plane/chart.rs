@@ -1,0 +1,69 @@
+//! The Helm chart, rendered and installed.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::{ControlPlane, Controller, Served};
+use crate::{corpus, merged, path, run, yaml_documents};
+
+pub const REGISTRY: &str = "registry.example/podwright";
+
+/// Runs `helm <action>` on release `podwright`. Gives its output, or its error.
+pub fn helm(action: &str, values: &Value, arguments: &[&str]) -> Result<String, String> {
+    let mut helm = Command::new("helm");
+    helm.env("KUBECONFIG", "/dev/null")
+        .args([action, "podwright", "--namespace=podwright"])
+        .args(arguments);
+    if action != "uninstall" {
+        helm.arg(path("charts/podwright")).arg("--values=-");
+    }
+    let output =
+        run(&mut helm, merged(json!({"registry": REGISTRY}), values).to_string().as_bytes());
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+}
+
+pub fn render(values: &Value, arguments: &[&str]) -> Vec<Value> {
+    yaml_documents(&helm("template", values, arguments).unwrap())
+}
+
+pub fn of_kind(objects: &[Value], kind: &str) -> Vec<Value> {
+    objects.iter().filter(|it| it["kind"] == kind).cloned().collect()
+}
+
+/// Values that turn every policy on.
+pub fn everything() -> Value {
+    json!({"policies": {"proxyPod": {"enabled": true}, "delegatePod": {"enabled": true}}})
+}
+
+/// What the chart expects of Kubewarden: its CRD, and its server's account.
+pub fn prepare(plane: &ControlPlane) {
+    let schemaless =
+        || corpus::schemaless_crd("policies.kubewarden.io/v1", "ClusterAdmissionPolicy", "Cluster");
+    plane.api.create(&corpus::crd("kubewarden-clusteradmissionpolicy").unwrap_or_else(schemaless));
+    for namespace in ["kubewarden", "podwright"] {
+        plane.api.create_namespace(namespace, json!({}));
+    }
+    plane.api.create(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "policy-server", "namespace": "kubewarden"}}));
+}
+
+/// Creates the chart's objects with strict validation, and serves its policies with the policy
+/// server's own rights.
+pub fn install(plane: &ControlPlane, values: &Value) -> Served {
+    prepare(plane);
+    let objects = render(values, &[]);
+    for object in &objects {
+        plane.api.create(object);
+    }
+    let kubeconfig = plane.kubeconfig_of("kubewarden", "policy-server");
+    Served::start(&plane.api, &kubeconfig, &of_kind(&objects, "ClusterAdmissionPolicy"))
+}
+
+/// The controller as the chart's Deployment runs it, with its own rights.
+pub fn controller(plane: &ControlPlane) -> Controller {
+    Controller::start(
+        &plane.kubeconfig_of("podwright", "podwright-controller"),
+        &["--config-map=podwright/podwright-controller"],
+    )
+}

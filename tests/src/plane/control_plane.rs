@@ -1,0 +1,129 @@
+//! etcd and kube-apiserver, and on request the scheduler and the controller manager.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{Api, Process, eventually, free_port};
+
+pub struct ControlPlane {
+    pub api: Api,
+    pub kubeconfig: PathBuf,
+    components: Vec<Process>,
+    api_server: Option<Process>,
+    api_server_command: Command,
+    port: u16,
+    _etcd: Process,
+    folder: TempDir,
+}
+
+impl ControlPlane {
+    pub fn start() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let (port, token) = (free_port(), format!("{:032x}", fastrand::u128(..)));
+        let [client, peer] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
+        let etcd = Process::start(Command::new("etcd").current_dir(&folder).args([
+            format!("--listen-client-urls={client}"),
+            format!("--advertise-client-urls={client}"),
+            format!("--listen-peer-urls={peer}"),
+        ]));
+        fs::write(folder.path().join("tokens.csv"), format!("{token},admin,1,system:masters\n"))
+            .unwrap();
+        let key = rcgen::KeyPair::generate().unwrap();
+        fs::write(folder.path().join("accounts.key"), key.serialize_pem()).unwrap();
+        fs::write(folder.path().join("accounts.pub"), key.public_key_pem()).unwrap();
+
+        let mut api_server_command = Command::new("kube-apiserver");
+        api_server_command
+            .current_dir(&folder)
+            .args([format!("--etcd-servers={client}"), format!("--secure-port={port}")])
+            .args([
+                "--bind-address=127.0.0.1",
+                "--advertise-address=127.0.0.1",
+                "--endpoint-reconciler-type=none",
+                "--service-cluster-ip-range=10.96.0.0/24",
+                "--cert-dir=certificates",
+                "--token-auth-file=tokens.csv",
+                "--authorization-mode=RBAC",
+                "--service-account-issuer=https://127.0.0.1",
+                "--service-account-key-file=accounts.pub",
+                "--service-account-signing-key-file=accounts.key",
+            ]);
+        let api_server = Some(Process::start(&mut api_server_command));
+        let kubeconfig = write_kubeconfig(folder.path(), "admin", port, &token);
+        let api = Api::connect(&kubeconfig);
+        let plane = Self {
+            api,
+            kubeconfig,
+            components: Vec::new(),
+            api_server,
+            api_server_command,
+            port,
+            _etcd: etcd,
+            folder,
+        };
+        plane.wait_until_ready();
+        plane
+    }
+
+    /// Kills the API server, and starts it again.
+    pub fn restart_api_server(&mut self) {
+        self.api_server = None;
+        self.api_server = Some(Process::start(&mut self.api_server_command));
+        self.wait_until_ready();
+    }
+
+    pub fn start_scheduler(&mut self) {
+        self.start_component("kube-scheduler", &[]);
+    }
+
+    pub fn start_controller_manager(&mut self) {
+        self.start_component(
+            "kube-controller-manager",
+            &["--controllers=statefulset,garbagecollector", "--kube-api-qps=500"],
+        );
+    }
+
+    /// A kubeconfig with a service account's rights.
+    pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> PathBuf {
+        let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token");
+        let answer = self.api.send("POST", &path, &json!({"spec": {}})).unwrap();
+        write_kubeconfig(
+            self.folder.path(),
+            account,
+            self.port,
+            answer["status"]["token"].as_str().unwrap(),
+        )
+    }
+
+    fn start_component(&mut self, program: &str, arguments: &[&str]) {
+        let mut command = Command::new(program);
+        command
+            .args(["--secure-port=0", "--leader-elect=false", "--kubeconfig"])
+            .arg(&self.kubeconfig);
+        self.components.push(Process::start(command.args(arguments)));
+    }
+
+    fn wait_until_ready(&self) {
+        eventually(Ok::<_, String>("ok".to_owned()), || {
+            self.api.text("GET", "/readyz", &Value::Null)
+        });
+    }
+}
+
+fn write_kubeconfig(folder: &Path, user: &str, port: u16, token: &str) -> PathBuf {
+    let config = json!({
+        "apiVersion": "v1", "kind": "Config", "current-context": "test",
+        "clusters": [{"name": "test", "cluster": {"server": format!("https://127.0.0.1:{port}"), "insecure-skip-tls-verify": true}}],
+        "users": [{"name": user, "user": {"token": token}}],
+        "contexts": [{"name": "test", "context": {"cluster": "test", "user": user}}],
+    });
+    let path = folder.join(format!("{user}.kubeconfig"));
+    fs::write(&path, config.to_string()).unwrap();
+    path
+}
