@@ -7,7 +7,7 @@ export TOOLS ?= $(CURDIR)/.tools
 export CARGO_TARGET_DIR ?= $(CURDIR)/target
 export PATH := $(PATH):$(TOOLS)/lint/bin:$(TOOLS)/e2e/bin:$(TOOLS)/push/bin
 # The cluster tests depend on these versions, so here the pinned tools come first.
-CLUSTER_PATH := PATH="$(TOOLS)/cluster/bin:$(TOOLS)/registry/usr/bin:$(PATH)"
+CLUSTER_PATH := PATH="$(TOOLS)/cluster/bin:$(TOOLS)/registry/usr/bin:$(TOOLS)/promtool/usr/bin:$(PATH)"
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 MODULES := $(notdir $(wildcard policies/*))
@@ -57,7 +57,7 @@ e2e-tests: build ## Run the cases through kwctl if it is on PATH, else through o
 cluster-tests: build ## Run the tests on a real control plane; ONLY=name picks some
 	@scripts/install-tools.sh cluster
 	@scripts/install-tools.sh push
-	$(CLUSTER_PATH) cargo test $(WORKSPACE) --test cluster -- --test-threads=2 $(ONLY)
+	@$(CLUSTER_PATH) cargo test $(WORKSPACE) --test cluster -- --test-threads=2 $(ONLY)
 
 lint: native ## Check formatting, lints, licences and generated files
 	@scripts/install-tools.sh lint
@@ -85,7 +85,7 @@ yardsticks: native
 	done
 
 bench: build yardsticks ## Run the benchmarks; ONLY=name picks some
-	$(CLUSTER_PATH) "$(NATIVE)/podwright-bench" $(ONLY)
+	@$(CLUSTER_PATH) "$(NATIVE)/podwright-bench" $(ONLY)
 
 fuzz: ## Fuzz each target for FUZZ_SECONDS; needs cargo-fuzz
 	scripts/fuzz.sh

@@ -9,8 +9,9 @@ case $1 in
   push) conda_install push oras=1.2.3 ;;
   cluster)
     conda_install cluster kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 \
-      kubernetes-helm=4.2.0 prometheus=2.34.0
+      kubernetes-helm=4.2.0
     debian_unpack registry 'docker-registry=2.8.*'
+    debian_unpack promtool 'prometheus=2.42.*'
     ;;
   *) echo "error: no tool group is called $1" >&2 && exit 2 ;;
 esac

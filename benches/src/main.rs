@@ -1,1 +1,43 @@
-fn main() {}
+//! The benchmarks, as Markdown tables. Arguments pick some by name. `docs/performance.md` has the method.
+
+mod cli;
+mod control_plane;
+mod growth;
+mod inputs;
+mod module;
+mod server;
+mod timing;
+
+use podwright_tests::on_path;
+
+fn main() {
+    let chosen: Vec<_> = std::env::args().skip(1).collect();
+    let all: [(&str, &[&str], fn()); 10] = [
+        ("module", &[], module::goals),
+        ("matrix", &[], module::matrix),
+        ("refusals", &[], module::refusals),
+        ("memory", &[], growth::memory),
+        ("cli", &[], cli::scale),
+        ("server", &["policy-server"], server::cpu),
+        ("soak", &["policy-server"], server::soak),
+        ("hops", &["kube-apiserver"], control_plane::hops),
+        ("records", &["kube-apiserver", "policy-server"], control_plane::crowded_namespace),
+        ("controller", &["kube-apiserver"], control_plane::controller),
+    ];
+    if let Some(unknown) = chosen.iter().find(|name| all.iter().all(|(known, ..)| known != name)) {
+        eprintln!(
+            "error: no benchmark is called {unknown}; there are {}",
+            all.map(|(name, ..)| name).join(", ")
+        );
+        std::process::exit(2);
+    }
+    for (name, programs, run) in
+        all.into_iter().filter(|(name, ..)| chosen.is_empty() || chosen.iter().any(|it| it == name))
+    {
+        println!("\n## {name}");
+        match programs.iter().find(|program| !on_path(program)) {
+            Some(missing) => println!("\nNot run: {missing} is not on PATH."),
+            None => run(),
+        }
+    }
+}

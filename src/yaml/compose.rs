@@ -191,7 +191,9 @@ impl<'a> Documents<'a> {
                     }
                 }
                 _ => {
-                    return Err(key.error("a key must be a string; is this an unrendered template?"));
+                    return Err(
+                        key.error("a key must be a string; is this an unrendered template?")
+                    );
                 }
             }
         }

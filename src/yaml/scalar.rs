@@ -18,6 +18,7 @@ pub(super) fn resolve(text: &str) -> Option<Json<'static>> {
             Some(Json::Bool(false))
         }
         _ if is_null(text) => Some(Json::Null),
+        _ if text.starts_with("._") => None,
         _ if text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
             let digits = text.replace('_', "");
             integer(&digits).or_else(|| float(&digits)).map(Json::Number)

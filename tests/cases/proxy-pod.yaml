@@ -231,7 +231,7 @@ cases:
       audit: *two
   - name: an Admiralty group that is not served means no Targets
     unreadable:
-      Target: 'error finding resource multicluster.admiralty.io/v1alpha1 / Target: ApiError: 404 page not found'
+      Target: "error finding resource multicluster.admiralty.io/v1alpha1 / Target: ApiError: 404 page not found\n: Failed to parse error data (Status { status: Some(Failure), code: 404 })"
     expect: {calls: *list}
   - name: a Target kind missing from its group means no Targets
     unreadable: {Target: Cannot find resource multicluster.admiralty.io/v1alpha1/Target}

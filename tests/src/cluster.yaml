@@ -4,6 +4,10 @@ metadata:
   name: shop
   labels: {theatre-priority-injector: high, multicluster-scheduler: enabled}
 ---
+apiVersion: v1
+kind: Namespace
+metadata: {name: plain}
+---
 apiVersion: multicluster.admiralty.io/v1alpha1
 kind: Target
 metadata: {name: west, namespace: shop}

@@ -44,6 +44,11 @@ pub fn cluster() -> Vec<Value> {
     yaml_documents(include_str!("cluster.yaml"))
 }
 
+/// The first object of this kind in [`cluster`].
+pub fn usual(kind: &str) -> Value {
+    cluster().into_iter().find(|object| object["kind"] == kind).unwrap()
+}
+
 /// The PodChaperon that stock Admiralty would post for `pod`, as far as delegate-pod cares.
 pub fn chaperon(pod: &Value) -> Value {
     let labels = pod["metadata"]["labels"].as_object().into_iter().flatten();

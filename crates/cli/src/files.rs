@@ -12,6 +12,8 @@ use podwright::yaml::{Documents, Node, RepeatedKeys, YamlError};
 use serde_json::{Deserializer, value::RawValue};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::escape::{escaped_where, is_control};
+
 const MAX_MIB: u64 = 128;
 pub const STDIN: &str = "-";
 
@@ -59,8 +61,7 @@ impl Source {
     /// Hands each document to `visit`. An error names the file and the line.
     pub fn for_each(&self, mut visit: impl FnMut(&Node) -> Result<(), YamlError>) -> Result<()> {
         let bytes = self.bytes().with_context(|| self.name())?;
-        let result =
-            text(&bytes).and_then(|text| documents(text).try_for_each(|node| visit(&node?)));
+        let result = text(&bytes).and_then(|text| documents(text, &mut visit));
         result.map_err(|YamlError { line, cause }| anyhow!("{}:{line}: {cause}", self.name()))
     }
 
@@ -94,24 +95,35 @@ fn text(bytes: &[u8]) -> Result<&str, YamlError> {
     })
 }
 
-/// One JSON value is YAML too. Several in a row, as `jq` prints them, are not, but `kubectl`
-/// takes them.
-fn documents(text: &str) -> impl Iterator<Item = Result<Node<'_>, YamlError>> {
-    let mut values = Deserializer::from_str(text).into_iter::<&RawValue>();
-    let mut ends = Vec::new();
-    while let Some(Ok(_)) = values.next() {
-        ends.push(values.byte_offset());
+/// Hands each document to `visit`. All is read as YAML, for the line numbers.
+fn documents(
+    text: &str,
+    visit: &mut dyn FnMut(&Node) -> Result<(), YamlError>,
+) -> Result<(), YamlError> {
+    let mut read = |part: &str, lines_above| {
+        Documents::new(part, RepeatedKeys::LastWins)
+            .below(lines_above)
+            .try_for_each(|node| visit(&node?))
+    };
+    let Some(values) = json_values(text) else { return read(text, 0) };
+    let mut lines_above = 0;
+    for value in values {
+        // JSON allows DEL and C1 controls in a string, and YAML only as escapes.
+        read(&escaped_where(value, |c| c > '~' && is_control(c)), lines_above)?;
+        lines_above += line_breaks(value.as_bytes());
     }
-    if !text[values.byte_offset()..].trim().is_empty() {
-        ends = vec![text.len()];
+    Ok(())
+}
+
+/// `kubectl` takes JSON values in a row, as `jq` prints them, though that is not YAML.
+fn json_values(text: &str) -> Option<Vec<&str>> {
+    let mut stream = Deserializer::from_str(text).into_iter::<&RawValue>();
+    let (mut values, mut start) = (Vec::new(), 0);
+    while stream.next().transpose().ok()?.is_some() {
+        values.push(&text[start..stream.byte_offset()]);
+        start = stream.byte_offset();
     }
-    let (mut start, mut lines_above) = (0, 0);
-    ends.into_iter().flat_map(move |end| {
-        let part = &text[start..end];
-        let documents = Documents::new(part, RepeatedKeys::LastWins).below(lines_above);
-        (start, lines_above) = (end, lines_above + line_breaks(part.as_bytes()));
-        documents
-    })
+    Some(values)
 }
 
 fn line_breaks(text: &[u8]) -> usize {

@@ -3,6 +3,7 @@
 mod args;
 mod delegate;
 mod engine;
+mod escape;
 mod files;
 mod gates;
 mod input;
@@ -41,7 +42,7 @@ fn main() -> ExitCode {
         Err(error) => {
             // If standard error is gone too, the exit code is all that is left.
             let _ =
-                writeln!(std::io::stderr(), "error: {}", output::escaped(&format!("{error:#}")));
+                writeln!(std::io::stderr(), "error: {}", escape::escaped(&format!("{error:#}")));
             ExitCode::from(BAD_INPUT)
         }
     }

@@ -35,6 +35,12 @@ impl Error {
         }
     }
 
+    /// Whether discovery lacks the kind or its whole group.
+    pub fn is_not_served(&self) -> bool {
+        matches!(self, Self::Api(kube::Error::Discovery(_)))
+            || self.status().is_some_and(|status| status.code == 404)
+    }
+
     /// Someone wrote first, which may be this controller ahead of its own cache.
     pub fn is_conflict(&self) -> bool {
         self.status().is_some_and(|status| status.code == 409)

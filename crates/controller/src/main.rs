@@ -45,7 +45,7 @@ struct Options {
     )]
     config_map: Name,
     /// What to log, such as `debug` or `info,kube=debug`
-    #[arg(long, value_name = "FILTER", env = "RUST_LOG", default_value = "info")]
+    #[arg(long, value_name = "FILTER", env = "RUST_LOG", default_value = "info,kube_client=error")]
     log: String,
     #[command(subcommand)]
     command: Option<Command>,

@@ -11,7 +11,7 @@ use podwright::kruise;
 use tracing::{info, warn};
 
 use crate::{
-    api::{Cluster, Part, Wire, in_time},
+    api::{Cluster, Error, Part, Wire, in_time},
     cache::{Cache, Cached},
     metrics::Metrics,
     model::{Name, WireWorkload, WorkloadKey},
@@ -106,7 +106,8 @@ impl Watches<'_> {
                         warn!(kind = label, %error, "watch failed; retrying");
                         self.metrics.watch_failed(&label);
                         tokio::time::sleep(RETRY_DELAY).await;
-                        if is_not_served(&error) {
+                        // kube cannot parse a watch's own 404, so discovery has to tell.
+                        if self.find(&kind).await.is_err_and(|error| error.is_not_served()) {
                             break;
                         }
                     }
@@ -117,33 +118,27 @@ impl Watches<'_> {
         }
     }
 
+    async fn find(&self, kind: &GroupVersionKind) -> Result<ApiResource, Error> {
+        Ok(in_time(kube::discovery::pinned_kind(self.cluster.client(), kind)).await?.0)
+    }
+
     /// Waits until the kind is served, and logs each new reason why it is not.
     async fn discover(&self, kind: &GroupVersionKind, label: &str) -> ApiResource {
         let mut logged = String::new();
         loop {
-            match in_time(kube::discovery::pinned_kind(self.cluster.client(), kind)).await {
-                Ok((resource, _)) => return resource,
+            match self.find(kind).await {
+                Ok(resource) => return resource,
                 Err(error) if error.to_string() != logged => {
                     logged = error.to_string();
-                    warn!(
-                        kind = label,
-                        error = logged,
-                        "kind is not available; waiting for its CRD"
-                    );
+                    if error.is_not_served() {
+                        warn!(kind = label, "kind is not served; waiting for its CRD");
+                    } else {
+                        warn!(kind = label, %error, "discovery failed; retrying");
+                    }
                 }
                 Err(_) => {}
             }
             tokio::time::sleep(DISCOVERY_INTERVAL).await;
         }
-    }
-}
-
-fn is_not_served(error: &watcher::Error) -> bool {
-    use watcher::Error::{InitialListFailed, WatchError, WatchStartFailed};
-    match error {
-        InitialListFailed(kube::Error::Api(status))
-        | WatchStartFailed(kube::Error::Api(status))
-        | WatchError(status) => status.code == 404,
-        _ => false,
     }
 }

@@ -73,7 +73,7 @@ fn in_kwctl(case: &Case) {
             let error = log.lines().find(|line| line.starts_with("Error: "));
             assert_eq!(
                 error,
-                Some(&*format!("Error: Provided settings are not valid: {message:?}")),
+                Some(&*format!("Error: Provided settings are not valid: {message}")),
                 "{log}"
             );
         }

@@ -9,7 +9,8 @@ use std::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Api, Process, eventually, free_port};
+use super::{Api, Controller, Process, eventually, free_port};
+use crate::{corpus, pods};
 
 pub struct ControlPlane {
     pub api: Api,
@@ -68,6 +69,31 @@ impl ControlPlane {
             folder,
         };
         plane.wait_until_ready();
+        plane
+    }
+
+    /// One that holds [`pods::cluster`], and what those objects need.
+    pub fn with_usual_objects() -> Self {
+        let plane = Self::start();
+        let api = &plane.api;
+        api.create(&Controller::crd());
+        api.create(&corpus::schemaless_crd(
+            podwright::admiralty::API_VERSION,
+            "Target",
+            "Namespaced",
+        ));
+        api.create(&json!({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "high"}, "value": 1000}));
+        for object in pods::cluster() {
+            match (object["kind"].as_str(), &object["metadata"]) {
+                (Some("Namespace"), metadata) => api.create_namespace(
+                    metadata["name"].as_str().unwrap(),
+                    metadata["labels"].clone(),
+                ),
+                _ => drop(api.create(&object)),
+            }
+        }
+        let state = pods::usual("PersistentPodState");
+        api.patch_status(&state, state["status"].clone());
         plane
     }
 

@@ -10,5 +10,5 @@ mod webhooks;
 pub use api::{Api, eventually, plural};
 pub use control_plane::ControlPlane;
 pub use controller::Controller;
-pub use process::{Process, free_port};
+pub use process::{Process, free_port, memory_of};
 pub use webhooks::{PolicyServer, Served};

@@ -56,19 +56,24 @@ impl Process {
         self.child.wait().unwrap()
     }
 
-    /// The CPU time of all its threads.
+    /// The CPU time of the threads that it has now.
     pub fn cpu(&self) -> Duration {
-        let stat = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
-        let ticks = stat.rsplit(')').next().unwrap().split_whitespace().skip(11).take(2);
-        Duration::from_millis(10 * ticks.map(|it| it.parse::<u64>().unwrap()).sum::<u64>())
+        let threads = fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap();
+        let stats =
+            threads.filter_map(|it| fs::read_to_string(it.ok()?.path().join("schedstat")).ok());
+        Duration::from_nanos(stats.filter_map(|it| it.split(' ').next()?.parse::<u64>().ok()).sum())
     }
 
-    /// `VmRSS` or `VmHWM`, in megabytes.
     pub fn memory(&self, measure: &str) -> f64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let line = status.lines().find(|line| line.starts_with(measure)).unwrap();
-        line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() * 1024.0 / 1e6
+        memory_of(self.child.id(), measure).unwrap()
     }
+}
+
+/// `VmRSS` or `VmHWM` of a running process, in megabytes.
+pub fn memory_of(pid: u32, measure: &str) -> Option<f64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    let line = status.lines().find(|line| line.starts_with(measure))?;
+    Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? * 1024.0 / 1e6)
 }
 
 impl Drop for Process {

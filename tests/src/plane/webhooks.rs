@@ -11,7 +11,7 @@ use std::{
 use axum::{Json, Router, extract, routing::post};
 use axum_server::tls_rustls::RustlsConfig;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use podwright_host::{Capabilities, LiveCluster, Module};
+use podwright_host::{AdmissionResponse, Capabilities, LiveCluster, Module};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -67,6 +67,23 @@ impl PolicyServer {
             ureq::get(format!("http://127.0.0.1:{readiness}/readiness")).call().is_ok()
         });
         Self { process, port, _folder: folder }
+    }
+
+    /// Posts a review, to a server that was started without TLS, and gives the body of the answer.
+    pub fn post(&self, agent: &ureq::Agent, policy: &str, review: &str) -> Vec<u8> {
+        let request = agent.post(format!("http://127.0.0.1:{}/validate/{policy}", self.port));
+        request
+            .content_type("application/json")
+            .send(review)
+            .unwrap()
+            .body_mut()
+            .read_to_vec()
+            .unwrap()
+    }
+
+    pub fn validate(&self, agent: &ureq::Agent, policy: &str, review: &str) -> AdmissionResponse {
+        let mut answer: Value = serde_json::from_slice(&self.post(agent, policy, review)).unwrap();
+        serde_json::from_value(answer["response"].take()).unwrap()
     }
 }
 

@@ -10,12 +10,13 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
-pub use text::{escaped, stdout};
+pub use text::stdout;
 
 use self::text::Screen;
 use crate::{
     args::{Format, Options},
     engine::Admission,
+    escape::escaped,
 };
 
 const TITLE: Style = Style::new().bold();

@@ -4,14 +4,28 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_saphyr::{DoubleQuoted, SerializeError};
 
-use super::text::is_control;
+use crate::escape::is_control;
 
 /// How many characters of a long string a diff shows.
 const FOLDED_LENGTH: usize = 48;
 const LONGEST_UNFOLDED: usize = 100;
 
 pub fn to_string(value: &Value) -> Result<String, SerializeError> {
+    // The serializer leaves some such keys unquoted, where they cannot be escaped. JSON is YAML too.
+    if has_control_in_key(value) {
+        return Ok(format!("{value:#}"));
+    }
     write(&Yaml { value, fold: false })
+}
+
+fn has_control_in_key(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_control_in_key),
+        Value::Object(members) => {
+            members.iter().any(|(key, value)| key.contains(is_control) || has_control_in_key(value))
+        }
+        _ => false,
+    }
 }
 
 /// `value` under `key`, or as a list item, with long strings cut short.

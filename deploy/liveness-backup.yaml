@@ -1,0 +1,23 @@
+# Replace registry.example/podwright by the REGISTRY that you gave `make push`.
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata:
+  name: podwright-2-liveness-backup
+spec:
+  policyServer: default
+  module: registry://registry.example/podwright/liveness-backup:v0.1.0
+  mode: protect
+  mutating: true
+  failurePolicy: Fail
+  backgroundAudit: false
+  rules:
+    - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
+  namespaceSelector:
+    matchExpressions:
+      - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, kubewarden, podwright]}
+  matchConditions:
+    - name: opted-in
+      expression: >-
+        object.metadata.?annotations[?"apps.kruise.io/using-enhanced-liveness"].orValue("") == "true"
+  settings:
+    enableAnnotation: apps.kruise.io/using-enhanced-liveness
