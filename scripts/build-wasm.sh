@@ -14,7 +14,9 @@ add_target() {
 
 # Paths would otherwise end up in the modules, and two builds would differ.
 flags=("--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=/cargo" "--remap-path-prefix=$TOOLS=/tools")
-flags+=(-Ctarget-feature=+simd128)
+# With the data first, each instance needs one memory mapping less. The stack cannot run into
+# it, since every recursion has a depth limit.
+flags+=(-Ctarget-feature=+simd128 -Clink-arg=--no-stack-first)
 options=(--locked --profile wasm --target "$target")
 
 if ! has_target && ! add_target; then

@@ -38,9 +38,8 @@ pub(crate) fn check_annotations_size(object: &mut Cursor, culprit: &str) -> Resu
     };
     // Escapes only make text longer, so most objects pass without being decoded.
     let written = total(|value| match value {
-        Json::Raw(raw) => raw.get().len(),
         Json::String(text) => text.len(),
-        _ => 0,
+        other => other.spelling().map_or(0, str::len),
     });
     if written <= MAX_ANNOTATIONS {
         return Ok(());

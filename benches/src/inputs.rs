@@ -39,7 +39,7 @@ impl Input {
 pub fn typical() -> Vec<Input> {
     let recorded = corpus::recorded()
         .into_iter()
-        .filter(|(name, _)| name.contains("-adservice-") || name.contains("-grafana-"));
+        .filter(|(name, _)| name.contains("-checkoutservice-") || name.contains("-grafana-"));
     let recorded = recorded.map(|(_, pod)| {
         let mut pod = pod;
         // Without a probe there would be nothing to move.

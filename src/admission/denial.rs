@@ -1,6 +1,9 @@
 //! The reasons for which an object is denied. None quotes a value from a Pod.
 
-use crate::{document::FieldError, pod::MAX_ANNOTATIONS};
+use crate::{
+    document::{FieldError, ParseError},
+    pod::MAX_ANNOTATIONS,
+};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Denial {
@@ -41,8 +44,8 @@ impl Denial {
     }
 }
 
-impl From<serde_json::Error> for Denial {
-    fn from(error: serde_json::Error) -> Self {
+impl From<ParseError> for Denial {
+    fn from(error: ParseError) -> Self {
         Self::Request(error.to_string())
     }
 }

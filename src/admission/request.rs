@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 
 use super::Denial;
-use crate::document::{Cursor, Document, FieldError, Json, Plan};
+use crate::document::{Cursor, Document, FieldError, Plan};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operation {
@@ -56,8 +56,8 @@ impl<'a> Request<'a> {
             kind: request.required_string(&["kind", "kind"])?,
             operation,
             namespace: request.string(&["namespace"])?.unwrap_or_default(),
-            object: Document::new(request.remove(&["object"])?.unwrap_or(Json::Null)),
-            old_object: Document::new(request.remove(&["oldObject"])?.unwrap_or(Json::Null)),
+            object: Document::new(request.remove(&["object"])?.unwrap_or_default()),
+            old_object: Document::new(request.remove(&["oldObject"])?.unwrap_or_default()),
         })
     }
 

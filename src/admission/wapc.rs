@@ -1,7 +1,6 @@
 //! The waPC operations of a Kubewarden module, from bytes to bytes.
 
 use kubewarden_policy_sdk::settings::SettingsValidationResponse;
-use serde::{Serialize, Serializer};
 
 use super::{Denial, Module, Request, Verdict};
 use crate::{
@@ -32,7 +31,7 @@ pub fn register<M: Module>() {
     register_function("validate", |payload| {
         Ok(validate::<M>(payload, &|namespace, operation, payload| {
             host_call("kubewarden", namespace, operation, payload).map_err(|e| e.to_string())
-        })?)
+        }))
     });
 }
 
@@ -47,15 +46,13 @@ pub fn validate_settings<M: Module>(payload: &[u8]) -> serde_json::Result<Vec<u8
 }
 
 /// Answers `validate`.
-pub fn validate<M: Module>(payload: &[u8], call: HostCall) -> serde_json::Result<Vec<u8>> {
+pub fn validate<M: Module>(payload: &[u8], call: HostCall) -> Vec<u8> {
     match read::<M>(payload) {
         Ok((module, mut request)) => {
             let host = Kubewarden(call);
-            let verdict = module.evaluate(&mut request, &host, &host);
-            let changed = verdict.changes().next().is_some();
-            reply(&verdict, changed.then(|| request.object.json()), payload.len())
+            reply(&module.evaluate(&mut request, &host, &host), request.object.into_json())
         }
-        Err(denial) => reply(&Verdict::denied("podwright", denial), None, 0),
+        Err(denial) => reply(&Verdict::denied("podwright", denial), Json::NULL),
     }
 }
 
@@ -64,44 +61,25 @@ fn read<M: Module>(payload: &[u8]) -> Result<(M, Request<'_>), Denial> {
     let text = simdutf8::basic::from_utf8(payload).map_err(|e| Denial::Request(e.to_string()))?;
     let mut payload = Document::new(Json::parse(text, PLAN)?);
     let mut payload = payload.cursor();
-    let settings = match payload.value(&["settings"])? {
-        Some(Json::Raw(settings)) => settings.get(),
-        _ => "null",
-    };
+    let settings = payload.value(&["settings"])?.and_then(Json::spelling).unwrap_or("null");
     let module = M::from_json(settings).map_err(|e| Denial::Request(format!("settings: {e}")))?;
     Ok((module, Request::take(&mut payload)?))
 }
 
 /// The SDK's `ValidationResponse`, but written without building a `Value`.
-#[derive(Serialize)]
-struct Reply<'r> {
-    accepted: bool,
-    message: Option<String>,
-    code: Option<u16>,
-    warnings: Option<&'r [String]>,
-    audit_annotations: Option<AuditAnnotations<'r>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mutated_object: Option<&'r Json<'r>>,
-}
-
-struct AuditAnnotations<'r>(&'r Verdict);
-
-impl Serialize for AuditAnnotations<'_> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.collect_map(self.0.changes().map(|step| (step.policy, &step.summary)))
+fn reply(verdict: &Verdict, object: Json) -> Vec<u8> {
+    let mut reply = Vec::with_capacity(4);
+    reply.push(("accepted", verdict.denial.is_none().into()));
+    if let (Some(message), Some((_, denial))) = (verdict.message(), &verdict.denial) {
+        reply.extend([("message", message.into()), ("code", i64::from(denial.code()).into())]);
     }
-}
-
-fn reply(verdict: &Verdict, mutated: Option<&Json>, size: usize) -> serde_json::Result<Vec<u8>> {
-    let mut text = Vec::with_capacity(mutated.map_or(128, |_| size + 512));
-    let reply = Reply {
-        accepted: verdict.denial.is_none(),
-        message: verdict.message(),
-        code: verdict.denial.as_ref().map(|(_, denial)| denial.code()),
-        warnings: (!verdict.warnings.is_empty()).then_some(&verdict.warnings),
-        audit_annotations: mutated.map(|_| AuditAnnotations(verdict)),
-        mutated_object: mutated,
-    };
-    serde_json::to_writer(&mut text, &reply)?;
-    Ok(text)
+    if !verdict.warnings.is_empty() {
+        reply.push(("warnings", Json::array(verdict.warnings.iter().map(String::as_str))));
+    }
+    if verdict.changes().next().is_some() {
+        let audit =
+            Json::object(verdict.changes().map(|step| (step.policy, step.summary.as_str())));
+        reply.extend([("audit_annotations", audit), ("mutated_object", object)]);
+    }
+    Json::object::<_, Json>(reply).to_bytes()
 }

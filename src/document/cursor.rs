@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, cell::Cell, collections::BTreeMap, fmt::Write};
 
-use super::{Json, Plan};
+use super::{Json, Plan, json::Raw};
 
 /// Labels, annotations or a node selector.
 pub type StringMap<'a> = BTreeMap<Cow<'a, str>, Cow<'a, str>>;
@@ -211,7 +211,7 @@ fn find_or_create<'n, 'a>(
         let index = members.iter().rposition(|(name, _)| name == key);
         is_new = index.is_none();
         let index = index.unwrap_or_else(|| {
-            members.push((String::from(*key).into(), Json::Null));
+            members.push((String::from(*key).into(), Json::NULL));
             members.len() - 1
         });
         node = &mut members[index].1;
@@ -234,10 +234,10 @@ fn list<'n, 'a>(node: &'n mut Json<'a>) -> Option<&'n mut Vec<Json<'a>>> {
 }
 
 fn open<'n, 'a>(node: &'n mut Json<'a>, bracket: char) -> Option<&'n mut Json<'a>> {
-    if let Json::Raw(raw) = *node
-        && node.is_raw_starting(bracket)
+    if let Json::Raw(Raw(text)) = *node
+        && text.starts_with(bracket)
     {
-        *node = Json::parse(raw.get(), Plan::Open(&[])).ok()?;
+        *node = Json::parse(text, Plan::Open(&[])).ok()?;
     }
     Some(node)
 }

@@ -1,26 +1,31 @@
-//! The value type: conversions, comparison and writing.
+//! The value type: conversions and comparison.
 
 use std::{borrow::Cow, collections::BTreeMap};
 
-use serde::{Serialize, Serializer};
-use serde_json::{Number, value::RawValue};
+use serde::Serialize;
+
+use super::ParseError;
 
 /// A JSON value, parts of which may still be unread text.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub enum Json<'a> {
-    /// Well-formed JSON that nobody has looked into.
-    Raw(&'a RawValue),
-    #[default]
-    Null,
-    Bool(bool),
-    Number(Number),
+    /// Any value that nobody has looked into.
+    Raw(Raw<&'a str>),
+    /// `null`, a boolean or a number. It keeps its spelling, so no number is ever rounded.
+    Literal(Raw<Cow<'a, str>>),
     String(Cow<'a, str>),
     Array(Vec<Json<'a>>),
     /// In the order read. Of a repeated key the last counts, as in the API server.
     Object(Vec<(Cow<'a, str>, Json<'a>)>),
 }
 
+/// Text that is known to be one well-formed JSON value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Raw<T>(pub(super) T);
+
 impl<'a> Json<'a> {
+    pub const NULL: Self = Self::Literal(Raw(Cow::Borrowed("null")));
+
     pub fn object<K: Into<Cow<'a, str>>, V: Into<Self>>(
         members: impl IntoIterator<Item = (K, V)>,
     ) -> Self {
@@ -33,78 +38,77 @@ impl<'a> Json<'a> {
     }
 
     /// A value that we made, such as a `k8s-openapi` type.
-    pub fn from_typed(value: &impl Serialize) -> serde_json::Result<Json<'static>> {
-        Json::parse_whole(&serde_json::to_string(value)?)?.into_owned()
+    pub fn from_typed(value: &impl Serialize) -> Result<Json<'static>, ParseError> {
+        let text = serde_json::to_string(value).map_err(|error| ParseError(error.to_string()))?;
+        Json::parse_whole(&text)?.into_owned()
     }
 
     /// Opens every level, so that the value is written without any whitespace.
-    pub fn opened(self) -> serde_json::Result<Self> {
-        self.rebuild(|text| text)
+    pub fn opened(self) -> Result<Self, ParseError> {
+        match self {
+            Self::Raw(Raw(text)) => Self::parse_whole(text),
+            other => other.into_owned(),
+        }
     }
 
     /// Opens every level and copies the text, so that the value outlives its source.
-    pub fn into_owned(self) -> serde_json::Result<Json<'static>> {
-        self.rebuild(|text| Cow::Owned(text.into_owned()))
-    }
-
-    fn rebuild<'b>(self, keep: fn(Cow<'a, str>) -> Cow<'b, str>) -> serde_json::Result<Json<'b>> {
+    pub fn into_owned(self) -> Result<Json<'static>, ParseError> {
+        let own = |text: Cow<str>| Cow::Owned(text.into_owned());
         Ok(match self {
-            Self::Raw(raw) => Self::parse_whole(raw.get())?.rebuild(keep)?,
-            Self::Null => Json::Null,
-            Self::Bool(value) => Json::Bool(value),
-            Self::Number(value) => Json::Number(value),
-            Self::String(text) => Json::String(keep(text)),
+            Self::Raw(Raw(text)) => Self::parse_whole(text)?.into_owned()?,
+            Self::Literal(Raw(text)) => Json::Literal(Raw(own(text))),
+            Self::String(text) => Json::String(own(text)),
             Self::Array(items) => {
-                let items = items.into_iter().map(|item| item.rebuild(keep));
-                Json::Array(items.collect::<Result<_, _>>()?)
+                Json::Array(items.into_iter().map(Self::into_owned).collect::<Result<_, _>>()?)
             }
             Self::Object(members) => {
-                let members = members.into_iter();
-                let members = members.map(|(key, value)| Ok((keep(key), value.rebuild(keep)?)));
-                Json::Object(members.collect::<serde_json::Result<_>>()?)
+                let members =
+                    members.into_iter().map(|(key, value)| Ok((own(key), value.into_owned()?)));
+                Json::Object(members.collect::<Result<_, _>>()?)
             }
         })
     }
 
+    /// The JSON text of a value that is unread, or is a literal.
+    pub fn spelling(&self) -> Option<&str> {
+        match self {
+            Self::Raw(Raw(text)) => Some(text),
+            Self::Literal(Raw(text)) => Some(text),
+            _ => None,
+        }
+    }
+
     pub fn is_null(&self) -> bool {
-        matches!(self, Self::Null) || self.is_raw_starting('n')
+        self.spelling() == Some("null")
     }
 
     pub fn is_object(&self) -> bool {
-        matches!(self, Self::Object(_)) || self.is_raw_starting('{')
-    }
-
-    pub(super) fn is_raw_starting(&self, first: char) -> bool {
-        matches!(self, Self::Raw(raw) if raw.get().starts_with(first))
+        matches!(self, Self::Object(_)) || self.spelling().is_some_and(|text| text.starts_with('{'))
     }
 
     pub fn as_bool(&self) -> Option<bool> {
-        match self {
-            Self::Bool(value) => Some(*value),
-            Self::Raw(raw) => raw.get().parse().ok(),
-            _ => None,
-        }
+        self.spelling()?.parse().ok()
     }
 
     pub fn as_str(&self) -> Option<Cow<'a, str>> {
         match self {
             Self::String(text) => Some(text.clone()),
-            Self::Raw(raw) if self.is_raw_starting('"') => match Self::parse_whole(raw.get()) {
+            Self::Raw(Raw(text)) if text.starts_with('"') => match Self::parse_whole(text) {
                 Ok(Self::String(text)) => Some(text),
                 _ => None,
             },
             _ => None,
         }
     }
+}
 
-    /// The value as JSON text.
-    pub fn to_text(&self) -> String {
-        // Writing to memory cannot fail, and every key is a string.
-        serde_json::to_string(self).unwrap_or_default()
+impl Default for Json<'_> {
+    fn default() -> Self {
+        Self::NULL
     }
 }
 
-/// Equality of meaning, as in the host's diff: key order, whitespace and escapes do not count.
+/// Key order, whitespace and escapes do not count, as in the host's diff.
 impl PartialEq for Json<'_> {
     fn eq(&self, other: &Self) -> bool {
         fn by_key<'j, 'a>(all: &'j [(Cow<str>, Json<'a>)]) -> BTreeMap<&'j str, &'j Json<'a>> {
@@ -113,31 +117,15 @@ impl PartialEq for Json<'_> {
             members
         }
         match (self, other) {
-            (Self::Raw(a), Self::Raw(b)) if a.get() == b.get() => true,
-            (Self::Raw(raw), b) | (b, Self::Raw(raw)) => {
-                Self::parse_whole(raw.get()).is_ok_and(|a| a == *b)
+            (Self::Raw(a), Self::Raw(b)) if a == b => true,
+            (Self::Raw(Raw(text)), b) | (b, Self::Raw(Raw(text))) => {
+                Self::parse_whole(text).is_ok_and(|a| a == *b)
             }
-            (Self::Null, Self::Null) => true,
-            (Self::Bool(a), Self::Bool(b)) => a == b,
-            (Self::Number(a), Self::Number(b)) => a == b,
+            (Self::Literal(a), Self::Literal(b)) => a == b,
             (Self::String(a), Self::String(b)) => a == b,
             (Self::Array(a), Self::Array(b)) => a == b,
             (Self::Object(a), Self::Object(b)) => by_key(a) == by_key(b),
             _ => false,
-        }
-    }
-}
-
-impl Serialize for Json<'_> {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Raw(raw) => raw.serialize(out),
-            Self::Null => out.serialize_unit(),
-            Self::Bool(value) => out.serialize_bool(*value),
-            Self::Number(value) => value.serialize(out),
-            Self::String(text) => out.serialize_str(text),
-            Self::Array(items) => out.collect_seq(items),
-            Self::Object(members) => out.collect_map(members.iter().map(|(k, v)| (k, v))),
         }
     }
 }
@@ -160,8 +148,20 @@ impl From<String> for Json<'_> {
     }
 }
 
+impl From<bool> for Json<'_> {
+    fn from(value: bool) -> Self {
+        Self::Literal(Raw(if value { "true" } else { "false" }.into()))
+    }
+}
+
 impl From<i64> for Json<'_> {
     fn from(number: i64) -> Self {
-        Self::Number(number.into())
+        Self::Literal(Raw(number.to_string().into()))
+    }
+}
+
+impl From<serde_json::Number> for Json<'_> {
+    fn from(number: serde_json::Number) -> Self {
+        Self::Literal(Raw(number.to_string().into()))
     }
 }

@@ -6,12 +6,13 @@
 mod cursor;
 mod json;
 mod parse;
+mod write;
 
 use std::cell::Cell;
 
 pub use cursor::{Cursor, FieldError, StringMap};
 pub use json::Json;
-pub use parse::{MAX_DEPTH, Plan};
+pub use parse::{MAX_DEPTH, ParseError, Plan};
 
 /// A [`Json`] tree that counts the edits which changed it.
 #[derive(Clone, Debug)]

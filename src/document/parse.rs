@@ -1,49 +1,33 @@
-//! Drives `serde_json` so that one pass opens the levels which a [`Plan`] names.
+//! Drives `jiter` so that one pass opens the levels which a [`Plan`] names.
 
-use std::{borrow::Cow, fmt};
+use std::borrow::Cow;
 
-use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::Number;
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
-use super::Json;
+use super::{Json, json::Raw};
 
-/// The deepest object that the host takes: `serde_json`'s 127 levels, less the review's two.
+/// The deepest object that the host takes: its parser's 127 levels, less the review's two.
 pub const MAX_DEPTH: usize = 125;
 
-/// Which levels to open while reading. It affects only speed: a level left closed is opened on
-/// first use, at the price of reading its text again.
+/// Enough for most levels of a Pod, so that few have to grow.
+const USUAL_MEMBERS: usize = 8;
+
+/// Why text is not JSON. It never quotes the text.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct ParseError(pub(super) String);
+
+/// Which levels to open while reading. It affects only speed: a level left closed is checked
+/// now and opened on first use, at the price of reading its text again.
 #[derive(Clone, Copy, Debug)]
 pub enum Plan {
     Closed,
     /// Open this level, and the listed members by their plans. A list passes this to its items.
     Open(&'static [(&'static str, Plan)]),
-    /// Open everything, and fail below this many levels.
-    Whole(usize),
-}
-
-impl<'a> Json<'a> {
-    pub fn parse(text: &'a str, plan: Plan) -> serde_json::Result<Self> {
-        let mut reader = serde_json::Deserializer::from_str(text);
-        let json = plan.deserialize(&mut reader)?;
-        reader.end()?;
-        Ok(json)
-    }
-
-    /// Reads and checks every level, as text that has not passed through the host needs.
-    pub fn parse_whole(text: &'a str) -> serde_json::Result<Self> {
-        Self::parse(text, Plan::Whole(MAX_DEPTH))
-    }
+    Whole,
 }
 
 impl Plan {
-    fn descend<E: de::Error>(self) -> Result<Self, E> {
-        match self {
-            Self::Whole(0) => Err(E::custom(format_args!("nested past {MAX_DEPTH} levels"))),
-            Self::Whole(levels) => Ok(Self::Whole(levels - 1)),
-            other => Ok(other),
-        }
-    }
-
     fn member(self, key: &str) -> Self {
         let Self::Open(members) = self else {
             return self;
@@ -53,74 +37,78 @@ impl Plan {
     }
 }
 
-impl<'a> DeserializeSeed<'a> for Plan {
-    type Value = Json<'a>;
+impl<'a> Json<'a> {
+    pub fn parse(text: &'a str, plan: Plan) -> Result<Self, ParseError> {
+        let mut reader = Reader { text, jiter: Jiter::new(text.as_bytes()) };
+        reader.document(plan).map_err(|error| match error.error_type {
+            TOO_DEEP => ParseError(format!("nested past {MAX_DEPTH} levels")),
+            _ => ParseError(error.description(&reader.jiter)),
+        })
+    }
 
-    fn deserialize<D: Deserializer<'a>>(self, reader: D) -> Result<Json<'a>, D::Error> {
-        match self {
-            Self::Closed => Deserialize::deserialize(reader).map(Json::Raw),
-            _ => reader.deserialize_any(self),
-        }
+    /// Opens every level, and so holds text that has not passed through the host to its depth.
+    pub fn parse_whole(text: &'a str) -> Result<Self, ParseError> {
+        Self::parse(text, Plan::Whole)
     }
 }
 
-/// Accepts every type, so that no error ever quotes a value.
-impl<'a> Visitor<'a> for Plan {
-    type Value = Json<'a>;
+const TOO_DEEP: JiterErrorType = JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded);
 
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("JSON")
+struct Reader<'a> {
+    text: &'a str,
+    jiter: Jiter<'a>,
+}
+
+impl<'a> Reader<'a> {
+    fn document(&mut self, plan: Plan) -> Result<Json<'a>, JiterError> {
+        let next = self.jiter.peek()?;
+        let json = self.value(next, plan, 0)?;
+        self.jiter.finish()?;
+        Ok(json)
     }
 
-    fn visit_unit<E>(self) -> Result<Json<'a>, E> {
-        Ok(Json::Null)
-    }
-
-    fn visit_bool<E>(self, value: bool) -> Result<Json<'a>, E> {
-        Ok(Json::Bool(value))
-    }
-
-    fn visit_i64<E>(self, value: i64) -> Result<Json<'a>, E> {
-        Ok(value.into())
-    }
-
-    fn visit_u64<E>(self, value: u64) -> Result<Json<'a>, E> {
-        Ok(Json::Number(value.into()))
-    }
-
-    fn visit_f64<E>(self, value: f64) -> Result<Json<'a>, E> {
-        Ok(Number::from_f64(value).map_or(Json::Null, Json::Number))
-    }
-
-    fn visit_borrowed_str<E>(self, text: &'a str) -> Result<Json<'a>, E> {
-        Ok(text.into())
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Json<'a>, E> {
-        Ok(text.to_owned().into())
-    }
-
-    fn visit_seq<A: SeqAccess<'a>>(self, mut list: A) -> Result<Json<'a>, A::Error> {
-        let plan = self.descend()?;
-        let mut items = Vec::new();
-        while let Some(item) = list.next_element_seed(plan)? {
-            items.push(item);
-        }
-        Ok(Json::Array(items))
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Json<'a>, A::Error> {
-        let plan = self.descend()?;
-        let mut members = Vec::new();
-        while let Some(Key(key)) = map.next_key()? {
-            let value = map.next_value_seed(plan.member(&key))?;
-            members.push((key, value));
-        }
-        Ok(Json::Object(members))
+    fn value(&mut self, next: Peek, plan: Plan, depth: usize) -> Result<Json<'a>, JiterError> {
+        let (text, index) = (self.text, self.jiter.current_index());
+        let is_open = !matches!(plan, Plan::Closed);
+        Ok(match next {
+            Peek::Object | Peek::Array if is_open && depth == MAX_DEPTH => {
+                return Err(JiterError { error_type: TOO_DEEP, index });
+            }
+            Peek::Object if is_open => {
+                let mut members = Vec::new();
+                let mut key = self.jiter.known_object()?.map(|key| within(text, key));
+                members.reserve_exact(if key.is_some() { USUAL_MEMBERS } else { 0 });
+                while let Some(name) = key {
+                    let next = self.jiter.peek()?;
+                    let value = self.value(next, plan.member(&name), depth + 1)?;
+                    members.push((name, value));
+                    key = self.jiter.next_key()?.map(|key| within(text, key));
+                }
+                Json::Object(members)
+            }
+            Peek::Array if is_open => {
+                let mut items = Vec::new();
+                let mut item = self.jiter.known_array()?;
+                while let Some(next) = item {
+                    items.push(self.value(next, plan, depth + 1)?);
+                    item = self.jiter.array_step()?;
+                }
+                Json::Array(items)
+            }
+            Peek::String if is_open => within(text, self.jiter.known_str()?).into(),
+            _ => {
+                self.jiter.known_skip(next)?;
+                // A value starts and ends with ASCII, so these are character boundaries.
+                let spelling = &text[index..self.jiter.current_index()];
+                if is_open { Json::Literal(Raw(spelling.into())) } else { Json::Raw(Raw(spelling)) }
+            }
+        })
     }
 }
 
-/// Borrows a key unless it has escapes, which a bare `Cow` would not.
-#[derive(serde::Deserialize)]
-#[serde(transparent)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+/// Borrows `part` from `text`, unless it had escapes and so lies in the parser's own buffer.
+fn within<'a>(text: &'a str, part: &str) -> Cow<'a, str> {
+    let start = part.as_ptr().addr().wrapping_sub(text.as_ptr().addr());
+    let borrowed = text.get(start..).and_then(|rest| rest.get(..part.len()));
+    borrowed.map_or_else(|| part.to_owned().into(), Cow::Borrowed)
+}

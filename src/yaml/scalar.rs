@@ -12,16 +12,16 @@ pub(super) fn is_null(text: &str) -> bool {
 pub(super) fn resolve(text: &str) -> Option<Json<'static>> {
     match text {
         "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
-            Some(Json::Bool(true))
+            Some(true.into())
         }
         "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
-            Some(Json::Bool(false))
+            Some(false.into())
         }
-        _ if is_null(text) => Some(Json::Null),
+        _ if is_null(text) => Some(Json::NULL),
         _ if text.starts_with("._") => None,
         _ if text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
             let digits = text.replace('_', "");
-            integer(&digits).or_else(|| float(&digits)).map(Json::Number)
+            integer(&digits).or_else(|| float(&digits)).map(Json::from)
         }
         _ => None,
     }

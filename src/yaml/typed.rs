@@ -9,7 +9,7 @@ use serde::de::{
 };
 
 use super::{Content, Node, YamlError};
-use crate::{document::Json, names::printable};
+use crate::names::printable;
 
 impl Node<'_> {
     /// Reads the value of the key `name`.
@@ -62,14 +62,11 @@ impl<'de> Deserializer<'de> for Strict<'_> {
                 visitor.visit_seq(SeqDeserializer::new(items.iter().map(Strict)))
             }
             Content::Map(members) => visitor.visit_map(Members(members)),
-            _ => match self.0.to_json() {
-                Json::Bool(value) => visitor.visit_bool(value),
-                Json::Number(number) => match number.as_i64() {
-                    Some(integer) => visitor.visit_i64(integer),
-                    None => visitor.visit_f64(number.as_f64().unwrap_or(f64::NAN)),
-                },
-                Json::String(text) => visitor.visit_str(&text),
-                _ => visitor.visit_unit(),
+            _ if self.0.is_null() => visitor.visit_unit(),
+            // Every other scalar in these types is a string, which is asked for as such.
+            _ => match self.0.to_json().spelling().map(str::parse) {
+                Some(Ok(integer)) => visitor.visit_i64(integer),
+                _ => Err(de::Error::invalid_type(Unexpected::Other("scalar"), &visitor)),
             },
         }
     }

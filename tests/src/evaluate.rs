@@ -13,8 +13,7 @@ use serde_json::Value;
 
 use crate::{COMBINED, pods, read, wasm, yaml};
 
-type Reply = serde_json::Result<Vec<u8>>;
-type Operations = (fn(&[u8], HostCall) -> Reply, fn(&[u8]) -> Reply);
+type Operations = (fn(&[u8], HostCall) -> Vec<u8>, fn(&[u8]) -> serde_json::Result<Vec<u8>>);
 
 /// `validate` and `validate_settings`.
 pub fn operations(module: &str) -> Operations {
@@ -103,5 +102,5 @@ pub fn natively(
             calls.borrow_mut().push(Call { operation, payload, result: result.clone() });
             result
         });
-    (AdmissionResponse::from_reply(request, reply.map_err(Into::into)), calls.into_inner())
+    (AdmissionResponse::from_reply(request, Ok(reply)), calls.into_inner())
 }

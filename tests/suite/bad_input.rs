@@ -11,14 +11,14 @@ const REGEXP: &str = "multicluster.admiralty.io/no-prefix-label-regexp";
 fn a_payload_that_is_no_request_is_denied_with_its_cause() {
     let (module, host) = (evaluate::load("liveness-backup"), evaluate::usual_capabilities());
     let deep = format!(r#"{{"request": {}"#, "[".repeat(100_000));
+    let deep_pod =
+        format!(r#"{{"request": {{"object": {{"status": {}"#, r#"{"a":"#.repeat(100_000));
     for (payload, cause) in [
         (&b"secret"[..], "the request cannot be read: expected value at line 1 column 1"),
         (b"", "the request cannot be read: EOF while parsing a value at line 1 column 0"),
         (b"\"\xff\"", "the request cannot be read: invalid utf-8 sequence"),
-        (
-            deep.as_bytes(),
-            "the request cannot be read: recursion limit exceeded at line 1 column 139",
-        ),
+        (deep.as_bytes(), "the request cannot be read: nested past 125 levels"),
+        (deep_pod.as_bytes(), "the request cannot be read: nested past 125 levels"),
         (b"{}", "request must be an object"),
         (
             br#"{"request": {"operation": "CREATE", "kind": "secret"}}"#,
@@ -30,7 +30,8 @@ fn a_payload_that_is_no_request_is_denied_with_its_cause() {
         ),
     ] {
         let reply = module.instantiate(&host).unwrap().call("validate", payload).unwrap();
-        let expected = json!({"accepted": false, "code": 400, "message": format!("podwright: {cause}"), "warnings": null, "audit_annotations": null});
+        let expected =
+            json!({"accepted": false, "code": 400, "message": format!("podwright: {cause}")});
         assert_eq!(serde_json::from_slice::<Value>(&reply).unwrap(), expected);
     }
 }

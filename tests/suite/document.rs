@@ -11,7 +11,7 @@ const PLANS: [Plan; 4] = [
     Plan::Closed,
     Plan::Open(&[]),
     Plan::Open(&[("a", Plan::Open(&[("b", Plan::Open(&[]))]))]),
-    Plan::Whole(100),
+    Plan::Whole,
 ];
 
 /// `Err` if the way leads through something that is no object.

@@ -39,7 +39,7 @@ fn admit(
         evaluate::operations(module).0(payload.as_bytes(), &|namespace, operation, payload| {
             host.call(namespace, operation, payload)
         });
-    let response = AdmissionResponse::from_reply(&request, reply.map_err(Into::into));
+    let response = AdmissionResponse::from_reply(&request, Ok(reply));
     assert!(response.allowed, "{module}: {response:?}");
     assert!(response.warnings.iter().flatten().all(|warning| warning.len() < 120));
     assert_eq!(response.patch.is_some(), response.audit_annotations.is_some(), "{module}");

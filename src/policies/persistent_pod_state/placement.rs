@@ -141,14 +141,14 @@ fn prefer(spec: &mut Cursor, terms: &[PreferredSchedulingTerm]) -> Result<(), De
         return Ok(());
     }
     // A `Value` sorts its keys, so equal terms give equal text.
-    let identity = |term: &Json| serde_json::to_value(term).map(|term| term.to_string());
+    let identity = |term: &Json| serde_json::to_value(term).unwrap_or_default().to_string();
     let mut present = BTreeSet::new();
     for mut term in spec.items(PREFERRED)? {
-        present.extend(term.value(&[])?.map(identity).transpose()?);
+        present.extend(term.value(&[])?.map(identity));
     }
     for term in terms {
         let term = Json::from_typed(term)?;
-        if present.insert(identity(&term)?) {
+        if present.insert(identity(&term)) {
             spec.push(PREFERRED, term)?;
         }
     }

@@ -44,7 +44,7 @@ impl<'a> Constraints<'a> {
 fn checked_spec(text: &str) -> Result<Json<'static>, YamlError> {
     let root = Node::parse(text, RepeatedKeys::Refuse)?;
     if root.is_null() {
-        return Ok(Json::Null);
+        return Ok(Json::NULL);
     }
     let mut spec = Vec::new();
     let members = root.members().ok_or_else(|| root.error("expected a map"))?;
