@@ -32,7 +32,7 @@ native:
 	cargo build $(WORKSPACE)
 
 build: native ## Build dist/<name>.wasm and dist/bin/
-	scripts/build-wasm.sh $(MODULES:%=%-module)
+	scripts/wasm-cargo.sh build $(MODULES:%=--package=%-module)
 	@set -e; for module in $(MODULES); do \
 		metadata=policies/$$module/metadata.yml; [ $$module != podwright ] || metadata=metadata.yml; \
 		$(XTASK) annotate --metadata $$metadata --usage policies/$$module/README.md \
@@ -65,7 +65,9 @@ lint: native ## Check formatting, lints, licences and generated files
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --locked --workspace --all-features --all-targets --test cluster -- --deny warnings
 	cargo clippy --locked --package podwright-cli -- --deny warnings
-	cargo deny --locked --all-features check bans licenses sources
+	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- --deny warnings
+	scripts/wasm-cargo.sh clippy $(MODULES:%=--package=%-module) $(YARDSTICKS:%=--package=%-module) -- --deny warnings
+	cargo deny --locked --workspace --all-features check bans licenses sources
 	shellcheck --external-sources .ci/run scripts/*.sh e2e.bats
 	actionlint
 	$(XTASK) generate --check
@@ -79,7 +81,7 @@ generate: native ## Rewrite the files that follow from the Rust types
 	"$(NATIVE)/podwright-controller" crd >charts/podwright/files/persistentpodstate-crd.yaml
 
 yardsticks: native
-	scripts/build-wasm.sh $(YARDSTICKS:%=%-module)
+	scripts/wasm-cargo.sh build $(YARDSTICKS:%=--package=%-module)
 	@set -e; for name in $(YARDSTICKS); do \
 		$(XTASK) annotate --metadata benches/yardsticks/metadata.yml "$(WASM)/$${name}_module.wasm" dist/yardsticks/$$name.wasm; \
 	done
@@ -87,7 +89,8 @@ yardsticks: native
 bench: build yardsticks ## Run the benchmarks; ONLY=name picks some
 	@$(CLUSTER_PATH) "$(NATIVE)/podwright-bench" $(ONLY)
 
-fuzz: ## Fuzz each target for FUZZ_SECONDS; needs cargo-fuzz
+fuzz: native ## Fuzz each target for FUZZ_SECONDS; needs cargo-fuzz and a C++ compiler
+	"$(NATIVE)/case-tool" seed fuzz/corpus
 	scripts/fuzz.sh
 
 push: ## Push every module to REGISTRY

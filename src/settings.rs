@@ -4,7 +4,7 @@ use std::{fmt, marker::PhantomData};
 
 use serde::{
     Deserialize, Deserializer,
-    de::{DeserializeOwned, MapAccess, Visitor, value::MapAccessDeserializer},
+    de::{DeserializeOwned, IntoDeserializer, MapAccess, Visitor, value::MapAccessDeserializer},
 };
 
 /// What is wrong with the settings, naming the key.
@@ -59,6 +59,13 @@ pub(crate) fn optional_map<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     reader: D,
 ) -> Result<Option<T>, D::Error> {
     Ok(Option::deserialize(reader)?.map(|Map(inner)| inner))
+}
+
+/// For `deserialize_with`: an enum whose error lists the choices for `null` too.
+pub(crate) fn choice<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    reader: D,
+) -> Result<T, D::Error> {
+    T::deserialize(Option::<String>::deserialize(reader)?.unwrap_or_default().into_deserializer())
 }
 
 /// Serde would also fill a struct from a list, by position.

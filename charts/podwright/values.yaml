@@ -5,7 +5,8 @@ tag: ""
 
 # One module for all policies, and so one webhook call. With false, each has its own.
 combined: true
-# With monitor, the policies only log what they would have done.
+# With monitor, the policies only log what they would have done. The controller still records.
+# Kubewarden lets a policy go from monitor to protect, but not back.
 mode: protect
 # Left out beside kube-system, Kubewarden's namespace and this release's.
 excludedNamespaces: []

@@ -4,8 +4,8 @@ use std::fmt::Write;
 
 use crate::{
     admission::Denial,
-    document::{Document, Json},
-    pod::MAX_ANNOTATIONS,
+    document::{Cursor, Document, FieldError, Json},
+    pod::{ANNOTATIONS, LABELS, MAX_ANNOTATIONS},
     yaml::{Node, RepeatedKeys},
 };
 
@@ -19,10 +19,19 @@ pub(crate) fn read(key: &str, text: &str) -> Result<Document<'static>, Denial> {
         }
     };
     let mut pod = Document::new(pod.into_owned()?);
-    if let Err(error) = pod.cursor().object(&["spec"]) {
-        return Err(Denial::annotation(key, error));
-    }
+    check_shape(&mut pod.cursor()).map_err(|error| Denial::annotation(key, error))?;
     Ok(pod)
+}
+
+/// The parts that either policy goes on to read.
+fn check_shape(pod: &mut Cursor) -> Result<(), FieldError> {
+    let mut spec = pod.object(&["spec"])?;
+    spec.string_map(&["nodeSelector"])?;
+    for list in ["containers", "tolerations"] {
+        spec.items(&[list])?.try_for_each(|mut item| item.object(&[]).map(drop))?;
+    }
+    pod.string_map(LABELS)?;
+    pod.string_map(ANNOTATIONS).map(drop)
 }
 
 /// The API server checks the size of annotations only after the webhooks have run.

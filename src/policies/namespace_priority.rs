@@ -9,7 +9,7 @@ use crate::{
     cluster::{Cluster, Resource, Select},
     log::Event,
     names::{Key, Name},
-    settings::Settings,
+    settings::{Settings, choice},
 };
 
 const NAMESPACES: Resource =
@@ -27,6 +27,7 @@ pub struct NamespacePriority {
     /// The Namespace label whose value is the class.
     pub namespace_label: Key,
     /// `Always` replaces the Pod's class. `IfUnset` keeps a class that the Pod chose.
+    #[serde(deserialize_with = "choice")]
     mode: Mode,
     /// Classes that are never replaced, such as `system-node-critical`.
     keep_classes: Vec<Name>,

@@ -4,11 +4,12 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 use granit_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
-use super::{Content, MAX_DEPTH, Node, YamlError};
+use super::{Content, MAX_DEPTH, Node, YamlError, scalar};
 use crate::names::printable;
 
-/// Aliases may add this much to a text, and [`ALIAS_FACTOR`] times its length.
+/// How many bytes aliases may add to any text.
 const ALIAS_ALLOWANCE: usize = 256 * 1024;
+/// They may also add this many times the length of a file.
 const ALIAS_FACTOR: usize = 16;
 /// What a value counts for besides its text, in bytes.
 const NODE_SIZE: usize = 16;
@@ -27,7 +28,9 @@ pub struct Documents<'a> {
     anchors: BTreeMap<usize, (Node<'a>, Extent)>,
     alias_budget: usize,
     lines_above: usize,
+    /// Where the last event began.
     line: usize,
+    column: usize,
 }
 
 /// The size and height of a value with its aliases written out.
@@ -55,15 +58,17 @@ impl<'a> Documents<'a> {
             parser: Some(Parser::new_from_str(text)),
             repeated_keys,
             anchors: BTreeMap::new(),
-            alias_budget: text.len().saturating_mul(ALIAS_FACTOR).saturating_add(ALIAS_ALLOWANCE),
+            alias_budget: ALIAS_ALLOWANCE,
             lines_above: 0,
             line: 1,
+            column: 0,
         }
     }
 
-    /// For a text that is part of a file.
-    pub fn below(self, lines_above: usize) -> Self {
-        Self { lines_above, ..self }
+    /// A file, or the part of one below `lines_above` lines, as `kubectl` reads it.
+    pub fn in_file(text: &'a str, lines_above: usize) -> Self {
+        let alias_budget = text.len().saturating_mul(ALIAS_FACTOR).saturating_add(ALIAS_ALLOWANCE);
+        Self { lines_above, alias_budget, ..Self::new(text, RepeatedKeys::LastWins) }
     }
 
     fn document(&mut self) -> Result<Option<Node<'a>>, YamlError> {
@@ -82,6 +87,7 @@ impl<'a> Documents<'a> {
         match self.parser.as_mut().and_then(Iterator::next) {
             Some(Ok((event, span))) => {
                 self.line = self.lines_above + span.start.line();
+                self.column = span.start.col();
                 Ok(Some(event))
             }
             Some(Err(error)) => {
@@ -147,6 +153,11 @@ impl<'a> Documents<'a> {
         style: ScalarStyle,
         tag: Option<&Tag>,
     ) -> Result<Content<'a>, YamlError> {
+        let text = scalar::unindented(text, style, self.column).ok_or_else(|| {
+            self.error(
+                "a line ends in U+0085, U+2028 or U+2029; write it as an escape in double quotes",
+            )
+        })?;
         Ok(match tag.map(Tag::core_suffix) {
             None if matches!(style, ScalarStyle::Plain { .. }) => Content::Bare(text),
             Some(Some("null" | "bool" | "int" | "float")) => Content::Bare(text),
@@ -170,10 +181,15 @@ impl<'a> Documents<'a> {
             }
             std::mem::replace(was_own, *was_own || is_own) && is_own
         };
-        let mut children = children.into_iter();
+        let (mut children, mut has_merged) = (children.into_iter(), false);
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             match &key.content {
                 Content::Bare(name) if name == "<<" => {
+                    if std::mem::replace(&mut has_merged, true)
+                        && self.repeated_keys == RepeatedKeys::Refuse
+                    {
+                        return Err(key.error("key `<<` is repeated"));
+                    }
                     for source in value.items().unwrap_or(std::slice::from_ref(&value)).iter().rev()
                     {
                         let merged =

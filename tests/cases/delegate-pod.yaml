@@ -107,6 +107,14 @@ cases:
             {metadata: {annotations: {multicluster.admiralty.io/no-prefix-label-regexp: "((a{1000}){1000}){1000}"}}, spec: {}}
     expect:
       denied: [400, "delegate-pod: annotation multicluster.admiralty.io/no-prefix-label-regexp cannot be used: compiled regex exceeded size limit; mend or remove it"]
+  - name: a regexp that means something else in Go is denied
+    object:
+      metadata:
+        annotations:
+          multicluster.admiralty.io/sourcepod-manifest:
+            {metadata: {annotations: {multicluster.admiralty.io/no-prefix-label-regexp: '\<app'}}, spec: {}}
+    expect:
+      denied: [400, 'delegate-pod: annotation multicluster.admiralty.io/no-prefix-label-regexp cannot be used: Admiralty does not read \<, \> or \b{ as a word boundary; mend or remove it']
   - name: a manifest with no spec is denied
     object: {metadata: {annotations: {multicluster.admiralty.io/sourcepod-manifest: "{}"}}}
     expect:
@@ -181,6 +189,14 @@ cases:
               - {labelSelector: {matchLabels: {app: web}}, namespaces: [other]}
               - {labelSelector: {matchLabels: {app: web}}, namespaceSelector: {matchLabels: {team: a}}}
               - {labelSelector: {matchLabels: {both: x}}}
+    expect: {}
+  - name: label keys follow the renaming beside a selector that has to stay
+    object: {spec: {topologySpreadConstraints: [{labelSelector: &not-db {matchExpressions: [{key: role, operator: NotIn, values: [db]}]}, matchLabelKeys: [app]}]}}
+    expect:
+      changes: {spec: {topologySpreadConstraints: [{labelSelector: *not-db, matchLabelKeys: [*app]}]}}
+      audit: *followed
+  - name: a term stays when the renaming would make it invalid
+    object: {spec: {topologySpreadConstraints: [{labelSelector: {matchLabels: {app: web}}, matchLabelKeys: [example.com/app]}]}}
     expect: {}
   - name: downward API references follow the renaming
     object:

@@ -84,6 +84,10 @@ cases:
     object: {metadata: {annotations: {multicluster.admiralty.io/sourcepod-manifest: secret}}}
     expect:
       denied: [400, "proxy-pod: annotation multicluster.admiralty.io/sourcepod-manifest cannot be used: the top level must be an object; mend or remove it"]
+  - name: a proxy whose manifest is no Pod is denied
+    object: {metadata: {annotations: {multicluster.admiralty.io/sourcepod-manifest: "spec: {containers: secret}"}}}
+    expect:
+      denied: [400, "proxy-pod: annotation multicluster.admiralty.io/sourcepod-manifest cannot be used: spec.containers must be a list; mend or remove it"]
 
   - name: a second pass with use-constraints takes them from the manifest
     object: {metadata: {annotations: &use {multicluster.admiralty.io/use-constraints-from-spec-for-proxy-pod-scheduling: ""}}}
@@ -255,3 +259,6 @@ cases:
   - name: a prefix without its slash is refused
     settings: {keyPrefix: example.com}
     expect: {invalidSettings: "keyPrefix: `example.com` is not a key prefix: a DNS subdomain and `/`, such as `example.com/`"}
+  - name: a finalizer that the API server would refuse is refused
+    settings: {finalizers: [cleanup]}
+    expect: {invalidSettings: "finalizers: `cleanup` needs a prefix, as in `example.com/cleanup`"}

@@ -159,6 +159,8 @@ fn the_controller_is_off_where_openkruise_runs() {
         [
             "ClusterAdmissionPolicy/podwright",
             "ClusterAdmissionPolicy/podwright-priority",
+            "ClusterAdmissionPolicy/podwright-priority-proxy",
+            "ClusterAdmissionPolicy/podwright-proxy",
             "ClusterRole/podwright-policy-reads",
             "ClusterRoleBinding/podwright-policy-reads"
         ]
@@ -201,7 +203,7 @@ fn the_policy_server_may_read_just_what_the_enabled_policies_need() {
 fn selectors_and_conditions_follow_the_configured_keys() {
     let values = json!({"combined": false, "policies": {
         "namespacePriority": {"settings": {"namespaceLabel": "example.com/class"}},
-        "livenessBackup": {"settings": {"enableAnnotation": "a\" || true || \""}},
+        "livenessBackup": {"settings": {"enableAnnotation": "example.com/on"}},
         "proxyPod": {"enabled": true, "settings": {"keyPrefix": "example.com/"}},
     }});
     let policies = of_kind(&render(&values, &[]), POLICY);
@@ -213,11 +215,35 @@ fn selectors_and_conditions_follow_the_configured_keys() {
     );
     assert_eq!(
         condition(1),
-        r#"object.metadata.?annotations[?"a\" || true || \""].orValue("") == "true""#
+        r#"object.metadata.?annotations[?"example.com/on"].orValue("") == "true""#
     );
     assert_eq!(
         condition(2),
         r#"has(object.metadata.annotations) && "example.com/elect" in object.metadata.annotations"#
+    );
+}
+
+#[test]
+fn turning_a_policy_off_leaves_each_namespace_its_webhook() {
+    let coverage = |values: &Value| {
+        let policies = of_kind(&render(values, &[]), POLICY);
+        policies
+            .iter()
+            .map(|it| json!([it["metadata"]["name"], it["spec"]["namespaceSelector"]]))
+            .collect::<Value>()
+    };
+    let fewer = json!({"policies": {"namespacePriority": {"enabled": false}}});
+    assert_eq!(coverage(&fewer), coverage(&chart::everything()));
+}
+
+#[test]
+fn the_manuals_values_render() {
+    let [values] =
+        podwright_tests::docs::blocks("docs/deploy.md", "yaml values").try_into().unwrap();
+    let config = of_kind(&render(&yaml(&values), &[]), "ConfigMap").remove(0);
+    assert_eq!(
+        yaml(config["data"]["PPS_Watch_Custom_Workload_WhiteList"].as_str().unwrap()),
+        json!({"workloads": [{"group": "example.com", "version": "v1", "kind": "Database"}]})
     );
 }
 
@@ -227,6 +253,7 @@ fn wrong_values_are_refused() {
         json!({"registry": ""}),
         json!({"registry": "https://registry.example"}),
         json!({"mode": "audit"}),
+        json!({"policies": {"livenessBackup": {"settings": {"enableAnnotation": "a\" || true || \""}}}}),
         json!({"policies": {"livenessbackup": {}}}),
         json!({"policies": {"livenessBackup": {"settings": {"sidecar": true}}}}),
         json!({"policies": {"namespacePriority": {"settings": {"mode": "always"}}}}),

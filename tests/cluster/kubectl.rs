@@ -6,7 +6,10 @@ use podwright_tests::{built, corpus, evaluate, merged, pods, stdout, yaml};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
-const TRICKY: [&str; 44] = [
+const TRICKY: [&str; 47] = [
+    "x\u{2028}y",
+    "x\u{2029}\u{2029}y\u{2028}",
+    "x\u{2028}y\n  z\u{2028}\nw\n",
     "yes",
     "on",
     "y",

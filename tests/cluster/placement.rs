@@ -194,6 +194,10 @@ fn openkruise_statefulsets_and_custom_kinds_are_recorded() {
     ["adv-2", "adv-1"].iter().for_each(|name| api.delete(&pod(name), "Background"));
     eventually(only(&places, &["adv-0", "adv-2"]), || cluster.recorded("adv"));
 
+    let early = json!({"spec": {"targetRef": {"apiVersion": "example.com/v1", "kind": "Database", "name": "early"}, "requiredPersistentTopology": {"nodeTopologyKeys": [ZONE]}}});
+    api.create(&merged(state("early"), &early));
+    eventually(["KindUnavailable"], || cluster.warnings("early"));
+
     // Its CRD arrives after the controller started, and it has no replicas.
     api.create(&corpus::schemaless_crd("example.com/v1", "Database", "Namespaced"));
     let custom = api.create(&stateful_set(

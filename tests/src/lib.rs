@@ -2,8 +2,8 @@
 
 pub mod case;
 pub mod corpus;
+pub mod docs;
 pub mod evaluate;
-pub mod invariants;
 pub mod plane;
 pub mod pods;
 
@@ -14,7 +14,7 @@ use std::{
     process::{Command, Output, Stdio},
 };
 
-use podwright::yaml::{Documents, RepeatedKeys};
+use podwright::yaml::Documents;
 use serde_json::Value;
 
 /// The single modules and their keys in the combined one, in its order.
@@ -61,7 +61,7 @@ pub fn announce(message: &str) {
 }
 
 pub fn yaml_documents(text: &str) -> Vec<Value> {
-    let documents = Documents::new(text, RepeatedKeys::Refuse);
+    let documents = Documents::in_file(text, 0);
     documents.map(|node| serde_json::to_value(node.unwrap().to_json()).unwrap()).collect()
 }
 

@@ -77,6 +77,17 @@ fn what_passes_a_limit_is_denied_naming_the_annotation() {
         denial(chaperon("#".repeat(300_000))),
         unusable("delegate-pod", pods::MANIFEST, "it is larger than 256 KiB")
     );
+    let aliased = format!("spec: [&a {}{}]", "x".repeat(100_000), ", *a".repeat(3));
+    assert_eq!(
+        denial(chaperon(aliased)),
+        unusable("delegate-pod", pods::MANIFEST, "line 1: its aliases expand too far")
+    );
+    let labels: Value = (0..400).map(|n| (format!("label-{n}"), "v".repeat(60))).collect();
+    let slow_regexp = json!({"metadata": {"labels": labels, "annotations": {REGEXP: "(?:.?){1000}!"}}, "spec": {}});
+    assert_eq!(
+        denial(chaperon(slow_regexp.to_string())),
+        unusable("delegate-pod", REGEXP, "compiled regex exceeded size limit")
+    );
     let long_regexp =
         json!({"metadata": {"annotations": {REGEXP: "a|".repeat(50_000)}}, "spec": {}});
     assert_eq!(

@@ -5,6 +5,7 @@ mod cases;
 mod cli;
 mod docs;
 mod document;
+mod invariants;
 mod modules;
 mod properties;
 mod random;

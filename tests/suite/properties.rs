@@ -4,13 +4,11 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use podwright_host::{AdmissionResponse, Capabilities};
-use podwright_tests::{
-    COMBINED, POLICIES, corpus, evaluate, invariants::untouched_by, items, merged, pods,
-};
+use podwright_tests::{COMBINED, POLICIES, corpus, evaluate, items, merged, pods};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
-use crate::random;
+use crate::{invariants::untouched_by, random};
 
 /// Each Pod as it is, and then again with unknown fields and nulls: five times each of the 31
 /// sets of policies.

@@ -1,6 +1,17 @@
+{{/* The two label gates: which namespaces are inside, and which are outside. */}}
+{{- define "podwright.gates" -}}
+{{- $label := required "namespacePriority needs settings.namespaceLabel" .Values.policies.namespacePriority.settings.namespaceLabel -}}
+priority:
+  inside: {key: {{ toJson $label }}, operator: Exists}
+  outside: {key: {{ toJson $label }}, operator: DoesNotExist}
+proxy:
+  inside: {key: multicluster-scheduler, operator: In, values: [enabled]}
+  outside: {key: multicluster-scheduler, operator: NotIn, values: [enabled]}
+{{- end -}}
+
 {{/*
 What each enabled policy needs, in the order in which they run:
-  gate:      the namespaces that it is limited to, and `otherwise` all the rest
+  gate:      the name of the gate that it is behind
   pods:      a CEL condition for the Pods that concern it
   rules:     what it sees besides Pods
   reads:     the kinds that it reads
@@ -8,12 +19,11 @@ What each enabled policy needs, in the order in which they run:
 {{- define "podwright.policies" -}}
 policies:
 {{- with .Values.policies.namespacePriority }}{{ if .enabled }}
-{{- $label := required "namespacePriority needs settings.namespaceLabel" .settings.namespaceLabel }}
   - key: namespacePriority
     module: namespace-priority
     order: 1
     settings: {{ toJson .settings }}
-    gate: {name: priority, when: {key: {{ toJson $label }}, operator: Exists}, otherwise: {key: {{ toJson $label }}, operator: DoesNotExist}}
+    gate: priority
     pods: "true"
     reads:
       - {apiVersion: v1, kind: Namespace, group: "", resource: namespaces, verbs: [get]}
@@ -37,10 +47,7 @@ policies:
     module: proxy-pod
     order: 3
     settings: {{ toJson .settings }}
-    gate:
-      name: proxy
-      when: {key: multicluster-scheduler, operator: In, values: [enabled]}
-      otherwise: {key: multicluster-scheduler, operator: NotIn, values: [enabled]}
+    gate: proxy
     pods: {{ printf `has(object.metadata.annotations) && %s in object.metadata.annotations` (toJson $elect) | toJson }}
     reads:
       {{- if not (kindIs "slice" .settings.finalizers) }}

@@ -7,7 +7,7 @@ rules:
   {{- end }}
   - {apiGroups: [apps.kruise.io], resources: [persistentpodstates], verbs: [list, watch, create, patch, delete]}
   - {apiGroups: [apps.kruise.io], resources: [persistentpodstates/status], verbs: [patch]}
-  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
 {{- end -}}
 
 {{- if include "podwright.controller" . }}

@@ -1,19 +1,18 @@
 //! Runs the policies: from the library, or in a Wasm module.
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use podwright::{
     admission::{Module as _, Request},
     cluster::Snapshot,
     document::{Document, Json},
     log::NoLog,
     policies::Combined,
-    settings::Settings,
 };
 use serde_json::Value;
 
-use crate::{args::Options, files::Source, subject::to_value};
+use crate::{args::Options, settings::SettingsFile};
 
 /// What became of a request.
 #[derive(Default)]
@@ -97,30 +96,6 @@ pub fn in_library(policies: &Combined, request: &str, cluster: &Snapshot) -> Res
     Ok(admission)
 }
 
-pub struct SettingsFile {
-    /// The file and line, for errors.
-    pub place: String,
-    pub settings: Value,
-}
-
-impl SettingsFile {
-    fn read(path: &Path) -> Result<Self> {
-        let source = Source::named(path);
-        let mut found = None;
-        source.for_each(|document| match found.replace((document.line, to_value(document))) {
-            Some(_) => Err(document.error("settings are one document, and this is a second")),
-            None => Ok(()),
-        })?;
-        let (line, settings) = found.unwrap_or((1, Value::Null));
-        Ok(Self { place: format!("{}:{line}", source.name()), settings })
-    }
-}
-
 pub fn combined(file: Option<&SettingsFile>) -> Result<Combined> {
-    match file {
-        Some(file) => {
-            Combined::from_json(&file.settings.to_string()).with_context(|| file.place.clone())
-        }
-        None => Ok(Combined::all()),
-    }
+    file.map_or_else(|| Ok(Combined::all()), SettingsFile::combined)
 }

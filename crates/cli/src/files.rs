@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use podwright::yaml::{Documents, Node, RepeatedKeys, YamlError};
+use podwright::yaml::{Documents, Node, YamlError};
 use serde_json::{Deserializer, value::RawValue};
 use walkdir::{DirEntry, WalkDir};
 
@@ -101,9 +101,7 @@ fn documents(
     visit: &mut dyn FnMut(&Node) -> Result<(), YamlError>,
 ) -> Result<(), YamlError> {
     let mut read = |part: &str, lines_above| {
-        Documents::new(part, RepeatedKeys::LastWins)
-            .below(lines_above)
-            .try_for_each(|node| visit(&node?))
+        Documents::in_file(part, lines_above).try_for_each(|node| visit(&node?))
     };
     let Some(values) = json_values(text) else { return read(text, 0) };
     let mut lines_above = 0;

@@ -46,7 +46,7 @@ impl<'m> Manifest<'m> {
     }
 
     pub fn to_value(self) -> Value {
-        let mut object = to_value(self.node);
+        let mut object = with_metadata(self.node);
         (object["apiVersion"], object["kind"]) = (self.api_version.into(), self.kind.into());
         object
     }
@@ -108,6 +108,16 @@ pub fn create_request(object: Value) -> Value {
     });
     request["object"] = object;
     request
+}
+
+/// An object or a template. As in the API server, a label or annotation with no value is empty.
+pub fn with_metadata(node: &Node) -> Value {
+    let mut object = to_value(node);
+    for map in ["/metadata/labels", "/metadata/annotations"] {
+        let values = object.pointer_mut(map).and_then(Value::as_object_mut).into_iter().flatten();
+        values.filter(|(_, value)| value.is_null()).for_each(|(_, value)| *value = "".into());
+    }
+    object
 }
 
 pub fn to_value(node: &Node) -> Value {

@@ -7,7 +7,10 @@ use podwright::{cluster::Snapshot, policies::Combined};
 use podwright_host::{Capabilities, Module};
 use serde_json::{Value, json};
 
-use crate::engine::{Admission, SettingsFile, combined};
+use crate::{
+    engine::{Admission, combined},
+    settings::SettingsFile,
+};
 
 pub struct Wasm {
     module: Module,
@@ -22,13 +25,15 @@ impl Wasm {
         let module = Module::load(&fs::read(path).with_context(name)?).with_context(name)?;
         let is_combined = module.title.as_deref() == Some("podwright");
         let combined = is_combined.then(|| combined(file.as_ref())).transpose()?;
-        let SettingsFile { place, settings } =
-            file.unwrap_or_else(|| SettingsFile { place: name(), settings: json!({}) });
+        let settings = file.as_ref().map_or(json!({}), |file| file.settings.clone());
         let wasm = Self { module, settings, combined };
-        if !is_combined {
-            wasm.module
-                .validate_settings(&wasm.settings, &wasm.capabilities(&Arc::default()))
-                .context(place)?;
+        if !is_combined
+            && let Err(error) =
+                wasm.module.validate_settings(&wasm.settings, &wasm.capabilities(&Arc::default()))
+        {
+            return Err(file
+                .map(|file| file.refusal(&error.to_string()))
+                .unwrap_or_else(|| error.context(name())));
         }
         Ok(wasm)
     }

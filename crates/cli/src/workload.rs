@@ -8,7 +8,7 @@ use podwright::{
 };
 use serde_json::{Value, json};
 
-use crate::subject::{Manifest, check_metadata, string, to_value};
+use crate::subject::{Manifest, check_metadata, string, to_value, with_metadata};
 
 /// Stands for a hash, a time or a random suffix that only the cluster can make.
 pub const GENERATED: &str = "xxxxx";
@@ -33,7 +33,7 @@ pub fn pod_of(workload: &Manifest) -> Result<Option<Value>, YamlError> {
     };
     let uid = string(node, &["metadata", "uid"])?.filter(|_| owner_kind == kind).unwrap_or(NO_UID);
 
-    let mut template = to_value(check_pod(workload, template)?);
+    let mut template = with_metadata(check_pod(workload, template)?);
     let mut pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {
         "generateName": format!("{owner_name}-"),
         "ownerReferences": [{

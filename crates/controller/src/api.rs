@@ -96,12 +96,15 @@ impl<Spec, Status> Resource for Wire<Spec, Status> {
 
 pub struct Cluster {
     client: Client,
-    events: Recorder,
 }
 
 impl Cluster {
-    pub fn new(client: Client) -> Self {
-        Self { events: Recorder::new(client.clone(), MARK.1.into()), client }
+    /// Finds the cluster through KUBECONFIG, or the Pod's service account.
+    pub async fn find() -> anyhow::Result<Self> {
+        let mut config = kube::Config::infer().await?;
+        // By default a list on a dead connection waits forever. A watch ends within 295 s.
+        config.read_timeout = Some(Duration::from_secs(330));
+        Ok(Self { client: config.try_into()? })
     }
 
     pub fn client(&self) -> &Client {
@@ -149,7 +152,9 @@ impl Cluster {
             action: "Reconcile".to_owned(),
             secondary: None,
         };
-        in_time(self.events.publish(&event, object)).await
+        // A recorder that has seen this reason before would send its old text again.
+        let recorder = Recorder::new(self.client.clone(), MARK.1.into());
+        in_time(recorder.publish(&event, object)).await
     }
 }
 

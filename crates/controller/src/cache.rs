@@ -38,6 +38,8 @@ pub struct Cache<T>(RefCell<Content<T>>);
 struct Content<T> {
     /// Set once a whole list has been read.
     resource: Option<ApiResource>,
+    /// The API server has refused the kind since the last list.
+    is_refused: bool,
     objects: HashMap<Name, Rc<T>>,
     by_workload: HashMap<WorkloadKey, BTreeSet<String>>,
 }
@@ -46,6 +48,7 @@ impl<T> Default for Cache<T> {
     fn default() -> Self {
         Self(RefCell::new(Content {
             resource: None,
+            is_refused: false,
             objects: HashMap::new(),
             by_workload: HashMap::new(),
         }))
@@ -56,6 +59,15 @@ impl<T: Cached> Cache<T> {
     /// Where the objects are served. `None` until the cache has synced.
     pub fn synced(&self) -> Option<ApiResource> {
         self.0.borrow().resource.clone()
+    }
+
+    pub fn is_refused(&self) -> bool {
+        self.0.borrow().is_refused
+    }
+
+    /// Says whether this is news.
+    pub fn mark_refused(&self) -> bool {
+        !std::mem::replace(&mut self.0.borrow_mut().is_refused, true)
     }
 
     pub fn get(&self, name: &Name) -> Option<Rc<T>> {

@@ -20,7 +20,6 @@ use std::{io::Write, net::SocketAddr, sync::Arc};
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use kube::Client;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
@@ -70,14 +69,14 @@ async fn main() -> Result<()> {
 
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let client = Client::try_default().await.context("cannot find a cluster; set KUBECONFIG")?;
+    let cluster = Cluster::find().await.context("cannot find a cluster; set KUBECONFIG")?;
     let metrics = Arc::new(Metrics::new());
     let (kinds, latest_kinds) = tokio::sync::watch::channel(kinds::built_in());
     // Each write is one conditional request, so the work can stop anywhere.
     tokio::select! {
         result = http::serve(options.listen, Arc::clone(&metrics)) => result?,
-        () = kinds::follow(client.clone(), &options.config_map, kinds) => {}
-        () = run(Cluster::new(client), latest_kinds, &metrics) => {}
+        () = kinds::follow(cluster.client().clone(), &options.config_map, kinds) => {}
+        () = run(&cluster, latest_kinds, &metrics) => {}
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
@@ -87,7 +86,7 @@ async fn main() -> Result<()> {
 
 /// Starts afresh whenever the kinds change, since they decide which Pods are cached.
 async fn run(
-    cluster: Cluster,
+    cluster: &Cluster,
     mut kinds: tokio::sync::watch::Receiver<kinds::Kinds>,
     metrics: &Metrics,
 ) {
@@ -96,10 +95,10 @@ async fn run(
     loop {
         let world = World::new(&kinds.borrow_and_update());
         let (queue, workers) = Queue::new();
-        let reconciler = Reconciler::new(&cluster, &world, metrics);
+        let reconciler = Reconciler::new(cluster, &world, metrics);
         metrics.set_ready(false);
         tokio::select! {
-            () = watch::everything(&cluster, &world, &queue, metrics) => {}
+            () = watch::everything(cluster, &world, &queue, metrics) => {}
             () = workers.run(&queue, async |task| reconciler.run(task).await) => {}
             Ok(()) = kinds.changed() => {}
         }

@@ -82,7 +82,7 @@ impl Watches<'_> {
             self.queue.extend(route(&name, old.as_deref(), new.as_deref()));
         };
         loop {
-            let resource = self.discover(&kind, &label).await;
+            let resource = self.discover(&kind, &label, cache).await;
             let mut events = pin!(watcher(
                 self.cluster.api::<Wire<Spec, Status>>(&resource, ""),
                 watcher::Config::default()
@@ -105,6 +105,10 @@ impl Watches<'_> {
                     Err(error) => {
                         warn!(kind = label, %error, "watch failed; retrying");
                         self.metrics.watch_failed(&label);
+                        if matches!(&error, watcher::Error::InitialListFailed(kube::Error::Api(status)) if status.code == 403)
+                        {
+                            self.refused(cache);
+                        }
                         tokio::time::sleep(RETRY_DELAY).await;
                         // kube cannot parse a watch's own 404, so discovery has to tell.
                         if self.find(&kind).await.is_err_and(|error| error.is_not_served()) {
@@ -118,12 +122,24 @@ impl Watches<'_> {
         }
     }
 
+    /// Lets the PersistentPodStates that wait for this kind say so.
+    fn refused(&self, cache: &Cache<impl Cached>) {
+        if cache.mark_refused() {
+            self.queue.extend(self.world.after_list());
+        }
+    }
+
     async fn find(&self, kind: &GroupVersionKind) -> Result<ApiResource, Error> {
         Ok(in_time(kube::discovery::pinned_kind(self.cluster.client(), kind)).await?.0)
     }
 
     /// Waits until the kind is served, and logs each new reason why it is not.
-    async fn discover(&self, kind: &GroupVersionKind, label: &str) -> ApiResource {
+    async fn discover(
+        &self,
+        kind: &GroupVersionKind,
+        label: &str,
+        cache: &Cache<impl Cached>,
+    ) -> ApiResource {
         let mut logged = String::new();
         loop {
             match self.find(kind).await {
@@ -132,6 +148,7 @@ impl Watches<'_> {
                     logged = error.to_string();
                     if error.is_not_served() {
                         warn!(kind = label, "kind is not served; waiting for its CRD");
+                        self.refused(cache);
                     } else {
                         warn!(kind = label, %error, "discovery failed; retrying");
                     }

@@ -1,19 +1,21 @@
 //! The chart's `values.schema.json`. Each policy's `settings` is the schema of its Rust type.
 
-use podwright::policies::Combined;
+use podwright::{names::Name, policies::Combined};
 use serde_json::{Map, Value, json};
 
 use crate::modules::schema;
 
 pub fn values_schema() -> Value {
     let (flag, text) = (json!({"type": "boolean"}), json!({"type": "string"}));
-    let name = json!({"type": "string", "pattern": "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"});
+    let name = schema::<Name>();
     let (map, list) = (json!({"type": "object"}), json!({"type": "array"}));
 
     let combined = schema::<Combined>();
     let mut policies = Map::new();
     for (key, settings) in combined["properties"].as_object().into_iter().flatten() {
-        policies.insert(key.clone(), closed(json!({"enabled": flag, "settings": settings})));
+        let mut policy = closed(json!({"enabled": flag, "settings": settings}));
+        policy["required"] = json!(["enabled", "settings"]);
+        policies.insert(key.clone(), policy);
     }
     // The controller reads the same list, and needs a version and a resource name too.
     let workload = "/persistentPodState/properties/settings/properties/workloads/items";

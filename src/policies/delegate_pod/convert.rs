@@ -85,13 +85,13 @@ impl DelegatePod {
         let Some(text) = chaperon.string(&annotation(&key))? else {
             return Ok(Vec::new());
         };
-        let in_manifest = |error: FieldError| Denial::annotation(&key, error);
         let mut source = manifest::read(&key, &text)?;
         let mut source = source.cursor();
-        let mut annotations: StringMap = source.string_map(ANNOTATIONS).map_err(in_manifest)?;
-        let labels = source.string_map(LABELS).map_err(in_manifest)?;
+        let mut annotations = source.string_map(ANNOTATIONS)?;
+        let labels = source.string_map(LABELS)?;
 
-        self.convert_spec(&mut source, &annotations).map_err(in_manifest)?;
+        self.convert_spec(&mut source, &annotations)
+            .map_err(|error| Denial::annotation(&key, error))?;
         chaperon.set_or_remove(&["spec"], source.remove(&["spec"])?)?;
 
         let (labels, warnings) = labels::rename(labels, prefix, &annotations)?;

@@ -12,6 +12,9 @@ use crate::{
 
 const MAX_PATTERN: usize = 4 * 1024;
 const MAX_COMPILED: usize = 256 * 1024;
+/// Matching takes time in proportion to the compiled size times the labels' bytes. This product
+/// is some 50 ms.
+const MAX_WORK: usize = 64 * 1024 * 1024;
 const MAX_WARNINGS: usize = 5;
 
 pub(super) fn renamed(prefix: &KeyPrefix, key: &str) -> String {
@@ -26,7 +29,7 @@ pub(super) fn rename<'a>(
 ) -> Result<(StringMap<'a>, Vec<String>), Denial> {
     let key = prefix.key("no-prefix-label-regexp");
     let pattern = annotations.get(key.as_str()).filter(|pattern| !pattern.is_empty());
-    let exempt = pattern.map(|pattern| compile(&key, pattern)).transpose()?;
+    let exempt = pattern.map(|pattern| compile(&key, pattern, &labels)).transpose()?;
 
     // Of keys that collide the first wins: one with no prefix, else the first in sort order.
     let (prefixed, bare): (Vec<_>, Vec<_>) =
@@ -49,10 +52,19 @@ pub(super) fn rename<'a>(
     Ok((result, warnings))
 }
 
-fn compile(key: &str, pattern: &str) -> Result<Regex, Denial> {
+fn compile(key: &str, pattern: &str, labels: &StringMap) -> Result<Regex, Denial> {
     if pattern.len() > MAX_PATTERN {
         return Err(Denial::annotation(key, "it is longer than 4 KiB"));
     }
-    let regex = RegexBuilder::new(pattern).size_limit(MAX_COMPILED).build();
+    // The only forms that compile both here and in Go, with different meanings.
+    if [r"\<", r"\>", r"\b{"].iter().any(|form| pattern.contains(form)) {
+        return Err(Denial::annotation(
+            key,
+            r"Admiralty does not read \<, \> or \b{ as a word boundary",
+        ));
+    }
+    let label_bytes: usize = labels.iter().map(|(key, value)| key.len() + 1 + value.len()).sum();
+    let limit = MAX_COMPILED.min(MAX_WORK / label_bytes.max(1));
+    let regex = RegexBuilder::new(pattern).size_limit(limit).build();
     regex.map_err(|error| Denial::annotation(key, error))
 }

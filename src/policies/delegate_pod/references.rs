@@ -1,5 +1,7 @@
 //! Makes a delegate's references to its own labels follow their renaming.
 
+use std::{borrow::Cow, collections::BTreeMap};
+
 use super::{CONTAINER_LISTS, labels::renamed};
 use crate::{
     document::{Cursor, FieldError, Json, StringMap},
@@ -8,6 +10,7 @@ use crate::{
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+const LABEL_KEY_LISTS: [&str; 2] = ["matchLabelKeys", "mismatchLabelKeys"];
 
 type Result<T> = std::result::Result<T, FieldError>;
 
@@ -56,14 +59,48 @@ impl Renaming<'_> {
         (!self.labels.contains_key(key) && self.labels.contains_key(&*new_key)).then_some(new_key)
     }
 
-    /// An affinity term or a spread constraint. The API server adds its label keys to its
-    /// selector, so they are rewritten together or not at all.
+    /// An affinity term or a spread constraint.
     fn follow_in_term(&self, term: &mut Cursor) -> Result<()> {
         let own_label =
             |key: &str| Some(&**self.labels.get(self.new_key(key).as_deref().unwrap_or(key))?);
-        if !self.covers_namespace(term)? || !selects(term, "labelSelector", &own_label)? {
+        let fit = fit(term, "labelSelector", &own_label)?;
+        // The API server adds the label keys to the selector, so they stay with one that is
+        // aimed at other Pods.
+        if fit == Fit::Others
+            || !self.covers_namespace(term)?
+            || self.would_merge_label_keys(term)?
+        {
             return Ok(());
         }
+        for list in LABEL_KEY_LISTS {
+            for mut key in term.items(&[list])? {
+                self.follow_in_key(&mut key, &[])?;
+            }
+        }
+        if fit == Fit::Match { self.follow_in_selector(term) } else { Ok(()) }
+    }
+
+    /// The API server refuses a label key that is also in the selector, or in the other list.
+    fn would_merge_label_keys(&self, term: &mut Cursor) -> Result<bool> {
+        let mut keys =
+            Vec::from_iter(term.string_map(&["labelSelector", "matchLabels"])?.into_keys());
+        for mut expression in term.items(&["labelSelector", "matchExpressions"])? {
+            keys.push(expression.required_string(&["key"])?);
+        }
+        let name = |key: &Cow<str>| self.new_key(key).unwrap_or_else(|| key.to_string());
+        // Each new name, with the old one that took it.
+        let mut taken = BTreeMap::new();
+        for list in LABEL_KEY_LISTS {
+            taken.extend(keys.into_iter().map(|key| (name(&key), key)));
+            keys = term.strings(&[list])?;
+            if keys.iter().any(|key| taken.get(&name(key)).is_some_and(|other| other != key)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn follow_in_selector(&self, term: &mut Cursor) -> Result<()> {
         let path = &["labelSelector", "matchLabels"];
         let old = term.string_map(path)?;
         if old.keys().any(|key| self.new_key(key).is_some()) {
@@ -74,11 +111,6 @@ impl Renaming<'_> {
         }
         for mut expression in term.items(&["labelSelector", "matchExpressions"])? {
             self.follow_in_key(&mut expression, &["key"])?;
-        }
-        for list in ["matchLabelKeys", "mismatchLabelKeys"] {
-            for mut key in term.items(&[list])? {
-                self.follow_in_key(&mut key, &[])?;
-            }
         }
         Ok(())
     }
@@ -112,27 +144,36 @@ impl Renaming<'_> {
         if term.value(&["namespaceSelector"])?.is_none() {
             return Ok(listed.is_empty());
         }
-        selects(term, "namespaceSelector", &|key| {
-            (key == "kubernetes.io/metadata.name").then_some(self.namespace)
-        })
+        let label = |key: &str| (key == "kubernetes.io/metadata.name").then_some(self.namespace);
+        Ok(fit(term, "namespaceSelector", &label)? == Fit::Match)
     }
 }
 
-/// Whether a selector uses just `matchLabels`, `In` and `Exists`, and matches the labels.
-fn selects<'l>(
+/// How a selector bears on a set of labels, from worst to best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    /// It asks for a label or a value that they lack.
+    Others,
+    /// It does not, but it uses `NotIn` or `DoesNotExist`, whose meaning a renaming can change.
+    Unclear,
+    Match,
+}
+
+fn fit<'l>(
     term: &mut Cursor,
     selector: &str,
     label: &dyn Fn(&str) -> Option<&'l str>,
-) -> Result<bool> {
+) -> Result<Fit> {
+    let holds = |it| if it { Fit::Match } else { Fit::Others };
     let wanted = term.string_map(&[selector, "matchLabels"])?;
-    let mut matches = wanted.iter().all(|(key, value)| label(key) == Some(value));
+    let mut fit = holds(wanted.iter().all(|(key, value)| label(key) == Some(value)));
     for mut expression in term.items(&[selector, "matchExpressions"])? {
         let value = label(&expression.required_string(&["key"])?);
-        matches &= match (&*expression.required_string(&["operator"])?, value) {
-            ("Exists", Some(_)) => true,
-            ("In", Some(value)) => expression.strings(&["values"])?.iter().any(|v| v == value),
-            _ => false,
-        };
+        fit = fit.min(match &*expression.required_string(&["operator"])? {
+            "Exists" => holds(value.is_some()),
+            "In" => holds(expression.strings(&["values"])?.iter().any(|it| Some(&**it) == value)),
+            _ => Fit::Unclear,
+        });
     }
-    Ok(matches)
+    Ok(fit)
 }

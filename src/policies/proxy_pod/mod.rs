@@ -12,7 +12,7 @@ use crate::{
     document::{Cursor, Document, Json},
     names::{Key, KeyPrefix, LabelValue, Name},
     pod::{annotation, label, set_annotation},
-    settings::Settings,
+    settings::{Settings, SettingsError},
 };
 
 const PROVIDER_KEY: &str = "virtual-kubelet.io/provider";
@@ -46,7 +46,17 @@ impl Default for ProxyPod {
     }
 }
 
-impl Settings for ProxyPod {}
+impl Settings for ProxyPod {
+    fn check(&self) -> Result<(), SettingsError> {
+        match self.finalizers.iter().flatten().find(|name| !name.contains('/')) {
+            Some(name) => Err(SettingsError::new(
+                "finalizers",
+                format!("`{name}` needs a prefix, as in `example.com/{name}`"),
+            )),
+            None => Ok(()),
+        }
+    }
+}
 
 impl Policy for ProxyPod {
     const NAME: &'static str = "proxy-pod";

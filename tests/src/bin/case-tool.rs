@@ -2,10 +2,12 @@
 //!
 //! `list` prints each case's module, index and name. `kwctl MODULE INDEX` and
 //! `host MODULE INDEX` run one case on the built module, and fail unless all is as expected.
+//! `seed FOLDER` writes each case's request and settings, as the fuzzer's first inputs.
 
 use std::{env, fs, process::Command};
 
 use podwright_tests::{
+    POLICIES,
     case::{self, Case},
     evaluate::{self, Call},
     modules, run, wasm,
@@ -23,12 +25,30 @@ fn main() {
                 }
             }
         }
+        ["seed", folder] => {
+            for (index, case) in modules().flat_map(case::all).enumerate() {
+                let object = case.request()["object"].take();
+                for (target, input) in [
+                    ("validate", case.request()),
+                    ("settings", json!({key_of(&case.module): case.settings()})),
+                    ("preview", object),
+                ] {
+                    fs::create_dir_all(format!("{folder}/{target}")).unwrap();
+                    fs::write(format!("{folder}/{target}/case-{index}"), input.to_string())
+                        .unwrap();
+                }
+            }
+        }
         [runner @ ("kwctl" | "host"), module, index] => {
             let case = &case::all(module)[index.parse::<usize>().unwrap()];
             if *runner == "kwctl" { in_kwctl(case) } else { in_host(case) }
         }
-        _ => panic!("usage: case-tool list | kwctl MODULE INDEX | host MODULE INDEX"),
+        _ => panic!("usage: case-tool list | seed FOLDER | kwctl MODULE INDEX | host MODULE INDEX"),
     }
+}
+
+fn key_of(module: &str) -> &str {
+    POLICIES.iter().find(|(name, _)| *name == module).map_or(module, |(_, key)| key)
 }
 
 fn in_host(case: &Case) {

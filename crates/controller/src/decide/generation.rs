@@ -65,7 +65,7 @@ pub fn action<'s>(
         (None, Some(other)) => Action::Refuse(
             "NotGenerated",
             format!(
-                "PersistentPodState {} has this workload's name or targets it, and someone else wrote it, so the annotations are ignored",
+                "PersistentPodState {} has this workload's name or targets it, but was not generated for it; the annotations are ignored until it is deleted",
                 other.name.name
             ),
         ),

@@ -36,14 +36,27 @@ pub fn wanted<'p>(
     }
 }
 
-pub fn record(state: &State, node_name: &str, node: &Node, annotations: &Strings) -> PodState {
-    fn pick<'k>(keys: impl Iterator<Item = &'k str>, from: &Strings) -> Strings {
-        keys.filter_map(|key| Some((key.to_owned(), from.get(key)?.clone()))).collect()
-    }
+/// A Node can lack a label for a while, as when it registers again. So while the Pod stays on
+/// that Node, the `old` value of a missing label stands.
+pub fn record(
+    state: &State,
+    node_name: &str,
+    node: &Node,
+    annotations: &Strings,
+    old: Option<&PodState>,
+) -> PodState {
+    let old = old.filter(|old| old.node_name == node_name);
+    let label = |key: &String| {
+        Some((
+            key.clone(),
+            node.labels.get(key).or_else(|| old?.node_topology_labels.get(key))?.clone(),
+        ))
+    };
+    let annotation = |key: &str| Some((key.to_owned(), annotations.get(key)?.clone()));
     PodState {
         node_name: node_name.to_owned(),
-        node_topology_labels: pick(state.spec.topology_keys().map(String::as_str), &node.labels),
-        annotations: pick(state.persisted_annotations(), annotations),
+        node_topology_labels: state.spec.topology_keys().filter_map(label).collect(),
+        annotations: state.persisted_annotations().filter_map(annotation).collect(),
     }
 }
 
@@ -133,9 +146,24 @@ mod tests {
         }));
         let node = Node { labels: strings(json!({"zone": "z", "host": "h", "os": "linux"})) };
         assert_eq!(
-            json!(record(&state, "a", &node, &strings(json!({"ip": "1", "other": "2"})))),
+            json!(record(&state, "a", &node, &strings(json!({"ip": "1", "other": "2"})), None)),
             json!({"nodeName": "a", "nodeTopologyLabels": {"zone": "z", "host": "h"}, "annotations": {"ip": "1"}})
         );
+    }
+
+    #[test]
+    fn a_label_that_the_same_node_lost_keeps_its_value() {
+        let state = state(json!({"requiredPersistentTopology": {"nodeTopologyKeys": ["zone"]}}));
+        let old = PodState {
+            node_name: "a".into(),
+            node_topology_labels: strings(json!({"zone": "z", "unlisted": "x"})),
+            ..PodState::default()
+        };
+        let bare = Node { labels: Strings::new() };
+        let labels =
+            |node| record(&state, node, &bare, &Strings::new(), Some(&old)).node_topology_labels;
+        assert_eq!(labels("a"), strings(json!({"zone": "z"})));
+        assert_eq!(labels("b"), Strings::new());
     }
 
     #[test]

@@ -112,19 +112,19 @@ impl<'r> Reconciler<'r> {
     }
 
     fn unwatched_kind(&self, key: &WorkloadKey) -> Option<Notice> {
-        let state = self
-            .world
-            .states
-            .of(key)
-            .pop()
-            .filter(|_| !self.world.workloads.contains_key(&key.kind))?;
+        let (reason, until) = match self.world.workloads.get(&key.kind) {
+            None => ("KindNotWatched", "is among the controller's custom kinds"),
+            Some((_, cache)) if cache.is_refused() => (
+                "KindUnavailable",
+                "is served at the configured version, and the controller may list it",
+            ),
+            Some(_) => return None,
+        };
+        let state = self.world.states.of(key).pop()?;
         Some(Notice {
             about: reference(&self.world.states.synced()?, &state.name, &state.uid),
-            reason: "KindNotWatched",
-            text: format!(
-                "nothing is recorded until {}/{} is among the controller's custom kinds",
-                key.kind.group, key.kind.kind
-            ),
+            reason,
+            text: format!("nothing is recorded until {}/{} {until}", key.kind.group, key.kind.kind),
         })
     }
 

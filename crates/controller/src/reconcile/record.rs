@@ -79,6 +79,7 @@ impl Scope<'_> {
                     node_name,
                     &*self.world.nodes.get(&node(node_name))?,
                     annotations,
+                    old,
                 );
                 let is_settled = has_annotations_of(pod.as_deref()?, state, annotations)
                     && old.is_none_or(|old| *old == new);
@@ -109,7 +110,7 @@ impl Scope<'_> {
                 let found = found
                     .map(Node::from)
                     .ok_or_else(|| Error::NodeMissing(node_name.to_owned()))?;
-                Some(record(state, node_name, &found, &annotations))
+                Some(record(state, node_name, &found, &annotations, old))
             }
         })
     }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the given packages for wasm32-wasip1, and sets the target up first if need be.
+# wasm-cargo.sh COMMAND ARGUMENT...: runs cargo for wasm32-wasip1, and sets the target up first if need be.
 set -euo pipefail
 source scripts/lib.sh
 
@@ -30,4 +30,4 @@ if ! has_target && ! add_target; then
 fi
 
 # The encoded form keeps a path with spaces in one piece.
-CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") cargo build "${options[@]}" "${@/#/--package=}"
+CARGO_ENCODED_RUSTFLAGS=$(IFS=$'\x1f' && echo "${flags[*]}") cargo "$1" "${options[@]}" "${@:2}"

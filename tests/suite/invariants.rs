@@ -1,8 +1,6 @@
-//! What must hold for any object that a module admits.
+//! What "lossless" means for each policy. The fuzz targets use this file too.
 
 use serde_json::{Value, json};
-
-use crate::{items, pods};
 
 /// `pod` without all that the Pod policy `module` may change, at its default keys.
 pub fn untouched_by(module: &str, pod: &Value) -> Value {
@@ -18,7 +16,7 @@ pub fn untouched_by(module: &str, pod: &Value) -> Value {
             {
                 remove(container, &["livenessProbe"]);
             }
-            (&[], pods::BACKUP)
+            (&[], "apps.kruise.io/container-probe-context")
         }
         "proxy-pod" => {
             remove(&mut pod, &["metadata", "labels", "multicluster.admiralty.io/has-finalizer"]);
@@ -26,8 +24,13 @@ pub fn untouched_by(module: &str, pod: &Value) -> Value {
                 !name.as_str().is_some_and(|it| it.starts_with("multicluster.admiralty.io/"))
             };
             if let Some(metadata) = pod.get_mut("metadata").filter(|it| it.is_object()) {
-                metadata["finalizers"] =
-                    items(&metadata["finalizers"]).iter().filter(foreign).cloned().collect();
+                metadata["finalizers"] = metadata["finalizers"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter(foreign)
+                    .cloned()
+                    .collect();
             }
             (
                 &[
@@ -38,7 +41,7 @@ pub fn untouched_by(module: &str, pod: &Value) -> Value {
                     "schedulerName",
                     "terminationGracePeriodSeconds",
                 ],
-                pods::MANIFEST,
+                "multicluster.admiralty.io/sourcepod-manifest",
             )
         }
         "persistent-pod-state" => {

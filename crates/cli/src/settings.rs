@@ -1,0 +1,52 @@
+//! The file that `--settings` names.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use podwright::{policies::Combined, settings::Settings, yaml::Node};
+use serde_json::Value;
+
+use crate::{files::Source, subject::to_value};
+
+pub struct SettingsFile {
+    name: String,
+    pub settings: Value,
+    /// The line of each dotted key.
+    lines: Vec<(String, usize)>,
+}
+
+impl SettingsFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        let source = Source::named(path);
+        let mut file = Self { name: source.name(), settings: Value::Null, lines: Vec::new() };
+        source.for_each(|document| {
+            if !file.settings.is_null() {
+                return Err(document.error("settings are one document, and this is a second"));
+            }
+            file.settings = to_value(document);
+            file.note_lines("", document);
+            Ok(())
+        })?;
+        Ok(file)
+    }
+
+    pub fn combined(&self) -> Result<Combined> {
+        Combined::from_json(&self.settings.to_string())
+            .map_err(|error| self.refusal(&error.to_string()))
+    }
+
+    /// A module's message starts with the dotted key, which gives the line.
+    pub fn refusal(&self, message: &str) -> anyhow::Error {
+        let is_about =
+            |key: &str| message.strip_prefix(key).is_some_and(|rest| rest.starts_with([':', '[']));
+        let line = self.lines.iter().find(|(key, _)| is_about(key)).map_or(1, |(_, line)| *line);
+        anyhow!("{}:{line}: {message}", self.name)
+    }
+
+    fn note_lines(&mut self, prefix: &str, node: &Node) {
+        for (key, value) in node.members().unwrap_or_default() {
+            self.lines.push((format!("{prefix}{key}"), value.line));
+            self.note_lines(&format!("{prefix}{key}."), value);
+        }
+    }
+}
