@@ -145,7 +145,8 @@ pub fn printable(name: &str) -> String {
     name.escape_debug().take(317).collect()
 }
 
-#[cfg(all(test, feature = "schema"))]
+#[cfg(test)]
+#[cfg(feature = "schema")]
 mod tests {
     use super::*;
 

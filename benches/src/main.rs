@@ -10,9 +10,12 @@ mod timing;
 
 use podwright_tests::on_path;
 
+/// A name, the programs that it needs, and its code.
+type Benchmark = (&'static str, &'static [&'static str], fn());
+
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).collect();
-    let all: [(&str, &[&str], fn()); 10] = [
+    let all: [Benchmark; _] = [
         ("module", &[], module::goals),
         ("matrix", &[], module::matrix),
         ("refusals", &[], module::refusals),

@@ -57,7 +57,7 @@ pub fn on_path(program: &str) -> bool {
 
 /// Tells the reader of the test log something, past the harness's capture.
 pub fn announce(message: &str) {
-    writeln!(std::io::stderr(), "note: {message}").unwrap();
+    std::io::stderr().write_all(format!("note: {message}\n").as_bytes()).unwrap();
 }
 
 pub fn yaml_documents(text: &str) -> Vec<Value> {

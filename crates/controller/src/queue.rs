@@ -64,6 +64,6 @@ impl Workers {
                 }
             }
         };
-        join_all(self.0.into_iter().map(|requests| lane(requests))).await;
+        join_all(self.0.into_iter().map(lane)).await;
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! Admiralty rewrites Service selectors by the same rule, so the rule cannot change.
 
+use std::collections::btree_map::Entry;
+
 use regex_lite::{Regex, RegexBuilder};
 
 use crate::{
@@ -40,8 +42,8 @@ pub(super) fn rename<'a>(
         let is_exempt =
             exempt.as_ref().is_some_and(|regex| regex.is_match(&format!("{key}={value}")));
         let new_key = if is_exempt { key.clone() } else { renamed(prefix, &key).into() };
-        if !result.contains_key(&new_key) {
-            result.insert(new_key, value);
+        if let Entry::Vacant(place) = result.entry(new_key) {
+            place.insert(value);
         } else if warnings.len() < MAX_WARNINGS {
             warnings.push(format!(
                 "two labels get the same name on the delegate; dropped {}",
