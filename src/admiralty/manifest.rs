@@ -23,15 +23,20 @@ pub(crate) fn read(key: &str, text: &str) -> Result<Document<'static>, Denial> {
     Ok(pod)
 }
 
-/// The parts that either policy goes on to read.
-fn check_shape(pod: &mut Cursor) -> Result<(), FieldError> {
+/// The parts that either policy goes on to read. A Pod must pass this to be saved, too, or its
+/// manifest could not be read back.
+pub(crate) fn check_shape(pod: &mut Cursor) -> Result<(), FieldError> {
     let mut spec = pod.object(&["spec"])?;
-    spec.string_map(&["nodeSelector"])?;
     for list in ["containers", "tolerations"] {
         spec.items(&[list])?.try_for_each(|mut item| item.object(&[]).map(drop))?;
     }
-    pod.string_map(LABELS)?;
-    pod.string_map(ANNOTATIONS).map(drop)
+    for map in [&["spec", "nodeSelector"], LABELS, ANNOTATIONS] {
+        // Decoding is needed only to name the fault.
+        if !pod.members(map)?.iter().all(|(_, value)| value.is_string()) {
+            pod.string_map(map)?;
+        }
+    }
+    Ok(())
 }
 
 /// The API server checks the size of annotations only after the webhooks have run.

@@ -86,6 +86,10 @@ impl<'a> Json<'a> {
         matches!(self, Self::Object(_)) || self.spelling().is_some_and(|text| text.starts_with('{'))
     }
 
+    pub fn is_string(&self) -> bool {
+        matches!(self, Self::String(_)) || self.spelling().is_some_and(|text| text.starts_with('"'))
+    }
+
     pub fn as_bool(&self) -> Option<bool> {
         self.spelling()?.parse().ok()
     }

@@ -84,6 +84,9 @@ cases:
     object: {metadata: {annotations: {multicluster.admiralty.io/sourcepod-manifest: secret}}}
     expect:
       denied: [400, "proxy-pod: annotation multicluster.admiralty.io/sourcepod-manifest cannot be used: the top level must be an object; mend or remove it"]
+  - name: a Pod whose manifest could not be read back is denied
+    object: {metadata: {labels: {replicas: 3}}, spec: {schedulerName: null}}
+    expect: {denied: [400, "proxy-pod: metadata.labels.replicas must be a string"]}
   - name: a proxy whose manifest is no Pod is denied
     object: {metadata: {annotations: {multicluster.admiralty.io/sourcepod-manifest: "spec: {containers: secret}"}}}
     expect:

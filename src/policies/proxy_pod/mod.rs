@@ -111,6 +111,7 @@ impl ProxyPod {
             }
             context.warn("the Pod is not a proxy but had a source manifest, which was stale and has been replaced");
         }
+        manifest::check_shape(pod)?;
         let mut source = Document::new(pod.value(&[])?.cloned().unwrap_or_default());
         let mut copy = source.cursor();
         copy.set(&["metadata", "namespace"], namespace)?;
