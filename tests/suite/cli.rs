@@ -66,6 +66,7 @@ fn files_as_people_save_them_give_the_same_result() {
     for (form, input) in [
         ("CRLF", clean.replace('\n', "\r\n").into_bytes()),
         ("BOM", format!("\u{feff}{clean}").into_bytes()),
+        ("joined files", clean.replace("---\n", "---\n\u{feff}").into_bytes()),
         ("UTF-16", utf16),
         (
             "comments and empty documents",
@@ -189,6 +190,52 @@ fn kube_system_is_left_alone_and_an_annotation_without_a_value_opts_in() {
 }
 
 #[test]
+fn a_manifest_keeps_the_labels_and_records_of_its_live_copy() {
+    for (example, live_part) in
+        [("examples/shop.yaml", "/metadata/labels"), ("examples/sticky.yaml", "/status")]
+    {
+        let mut manifests = yaml_documents(&read(example));
+        manifests
+            .iter_mut()
+            .filter_map(|it| it.pointer_mut(live_part))
+            .for_each(|it| *it = Value::Null);
+        assert_eq!(
+            objects(&["--cluster", example], in_a_row(manifests))[0],
+            objects(&[example], "")[0]
+        );
+    }
+}
+
+#[test]
+fn what_was_assumed_or_skipped_is_noted() {
+    let settings = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&settings, "{proxyPod: {}, persistentPodState: {releaseWhenNodeGone: true}}")
+        .unwrap();
+    let [namespace, _, deployment] =
+        yaml_documents(&read("examples/multicluster.yaml")).try_into().unwrap();
+    let misspelt = merged(deployment, &json!({"apiVersion": "app/v1"}));
+    let pod = merged(pods::sized(0, 1), &json!({"metadata": {"namespace": "batch"}}));
+    let expected = format!(
+        "\
+Pod batch/web-7d9f8b6c5- (<stdin>:3): unchanged
+  proxy-pod: left alone: no annotation multicluster.admiralty.io/elect
+  persistent-pod-state: left alone: owner is apps/ReplicaSet; it must be a StatefulSet or in workloads
+  namespace-priority: left alone: the settings have no map for it
+  liveness-backup: left alone: the settings have no map for it
+note: <stdin>:2 has a Pod template, but app/v1 Deployment is not a kind that preview knows
+note: no Node was given, so every recorded Node counts as deleted
+note: no Target was given, so proxies get no finalizer for one
+{NO_DEFAULTS}0 changed, 1 unchanged, 0 denied
+"
+    );
+    let arguments = ["--explain", "--settings", settings.path().to_str().unwrap()];
+    assert_eq!(
+        preview(&arguments, format!("{namespace}\n{misspelt}\n{pod}")),
+        (0, expected, String::new())
+    );
+}
+
+#[test]
 fn a_denial_exits_1_and_control_characters_are_escaped() {
     let pod = merged(
         pods::opted_in(pods::sized(0, 1)),
@@ -221,7 +268,7 @@ fn bad_input_exits_2_naming_the_file_line_and_cause() {
         (
             &[],
             shop.replace("containers:", "container:").into_bytes(),
-            "<stdin>:23: spec.template.spec.containers must be a list",
+            "<stdin>:23: spec.template.spec.containers is missing",
         ),
         (
             &[],
@@ -257,6 +304,18 @@ fn bad_input_exits_2_naming_the_file_line_and_cause() {
             &["examples", "--settings=-"],
             b"# c\nlivenessBackup:\n  sidecars: true\n  sidecar: 1".to_vec(),
             "<stdin>:4: livenessBackup.sidecar: unknown field `sidecar`, expected one of `enableAnnotation`, `backupAnnotation`, `ownerApiGroups`, `sidecars`",
+        ),
+        (
+            &["charts"],
+            Vec::new(),
+            "charts/podwright/Chart.yaml: this is a Helm chart; pipe in the output of `helm template`",
+        ),
+        (
+            &[],
+            read("examples/multicluster.yaml")
+                .replace("kubeconfigSecret: {name: west}", "self: 'true'")
+                .into_bytes(),
+            "<stdin>:14: spec.self: invalid type: string \"true\", expected a boolean",
         ),
     ] {
         assert_eq!(preview(arguments, input), (2, String::new(), format!("error: {error}\n")));

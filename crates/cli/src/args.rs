@@ -44,7 +44,7 @@ pub struct Options {
     /// What to print
     #[arg(short, long, value_enum, value_name = "FORMAT", default_value_t = Format::Diff)]
     pub output: Format,
-    /// Say why each policy left a Pod alone
+    /// Say why each policy left a Pod alone (not with --module)
     #[arg(long, conflicts_with = "module")]
     pub explain: bool,
     /// Also show the Pod that Admiralty would run in the target cluster

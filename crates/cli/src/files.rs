@@ -39,6 +39,11 @@ impl Source {
         let mut sources = Vec::new();
         for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible) {
             let path = entry?.into_path();
+            ensure!(
+                !path.ends_with("Chart.yaml"),
+                "{}: this is a Helm chart; pipe in the output of `helm template`",
+                path.display()
+            );
             let extension = path.extension().unwrap_or_default();
             if ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it))
                 && !path.is_dir()
@@ -103,7 +108,10 @@ fn documents(
     let mut read = |part: &str, lines_above| {
         Documents::in_file(part, lines_above).try_for_each(|node| visit(&node?))
     };
-    let Some(values) = json_values(text) else { return read(text, 0) };
+    let Some(values) = json_values(text) else {
+        // Files that were joined together each bring their BOM.
+        return read(&text.replace("\n\u{feff}", "\n"), 0);
+    };
     let mut lines_above = 0;
     for value in values {
         // JSON allows DEL and C1 controls in a string, and YAML only as escapes.

@@ -1,11 +1,6 @@
 //! Which policies a namespace's requests reach, under the chart's defaults.
 
-use podwright::{
-    admission::Policy,
-    cluster::{Cluster, Query, Select, Snapshot},
-    document::Json,
-    policies::{Combined, NamespacePriority, ProxyPod},
-};
+use podwright::{admission::Policy, policies::*, settings::Settings};
 use serde_json::Value;
 
 const EXCLUDED: [&str; 3] = ["kube-system", "kubewarden", "podwright"];
@@ -24,7 +19,16 @@ impl Gate {
             let closed = vec![("every policy", format!("namespace {namespace} is left out"))];
             return Self { policies: None, closed };
         }
-        let (mut policies, mut closed) = (settings.clone(), Vec::new());
+        let off = [
+            (NamespacePriority::NAME, settings.namespace_priority.is_none()),
+            (LivenessBackup::NAME, settings.liveness_backup.is_none()),
+            (ProxyPod::NAME, settings.proxy_pod.is_none()),
+            (PersistentPodState::NAME, settings.persistent_pod_state.is_none()),
+        ];
+        let off = off.into_iter().filter(|(_, is_off)| *is_off);
+        let mut closed: Vec<_> =
+            off.map(|(name, _)| (name, "the settings have no map for it".to_owned())).collect();
+        let mut policies = settings.clone();
         if let Some(policy) =
             policies.namespace_priority.take_if(|it| labels.get(&*it.namespace_label).is_none())
         {
@@ -39,27 +43,7 @@ impl Gate {
                 format!("the namespace is not labelled {ELECTING_LABEL}=enabled"),
             ));
         }
-        let policies = podwright::settings::Settings::check(&policies).is_ok().then_some(policies);
+        let policies = policies.check().is_ok().then_some(policies);
         Self { policies, closed }
     }
-}
-
-/// The labels of a Namespace, or `None` if it is not in `cluster`.
-pub fn labels_of(cluster: &Snapshot, namespace: &str) -> Option<Value> {
-    let select = Select::Fresh(namespace);
-    let query =
-        Query { api_version: "v1", kind: "Namespace", namespace: None, fields: &[], select };
-    let object: Value = serde_json::from_slice(&cluster.read(&query).ok()?).ok()?;
-    Some(object["metadata"]["labels"].clone())
-}
-
-/// Adds a Namespace that has no labels.
-pub fn assume(cluster: &mut Snapshot, namespace: &str) -> anyhow::Result<()> {
-    let metadata = Json::object([("name", namespace)]);
-    let object = Json::object([
-        ("apiVersion", "v1".into()),
-        ("kind", "Namespace".into()),
-        ("metadata", metadata),
-    ]);
-    Ok(cluster.insert(object, "")?)
 }

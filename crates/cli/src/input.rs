@@ -4,26 +4,23 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use podwright::{
-    admiralty,
-    cluster::Snapshot,
-    document::Json,
-    kruise,
+    admiralty, kruise,
     names::api_group,
     yaml::{Node, YamlError},
 };
-use serde_json::Value;
 
 use crate::{
     args::Options,
     files::{STDIN, Source},
-    subject::{Manifest, Subject, check_metadata, to_value},
+    state::{State, pruned},
+    subject::{Manifest, Subject},
     workload,
 };
 
 #[derive(Default)]
 pub struct Input {
     pub subjects: Vec<Subject>,
-    pub cluster: Snapshot,
+    pub state: State,
     pub notes: Vec<String>,
 }
 
@@ -35,6 +32,7 @@ impl Input {
         }
         // What is already in the cluster is not admitted again.
         input.subjects.clear();
+        input.notes.clear();
         let stdin = [STDIN.into()];
         for path in if options.paths.is_empty() { &stdin } else { &options.paths[..] } {
             input.read_path(path, &options.namespace)?;
@@ -75,14 +73,9 @@ impl Input {
                 self.subjects.push(Subject::create(manifest, manifest.to_value())?)
             }
             (kruise::GROUP, kruise::KIND) => {
-                check_schema::<kruise::Spec>(node, "spec")?;
-                check_schema::<kruise::Status>(node, "status")?;
-                self.add_state(manifest)?;
+                self.state.add(manifest)?;
                 self.subjects.push(Subject::create(manifest, pruned(manifest.to_value()))?);
             }
-            ("", "Namespace" | "Node")
-            | ("scheduling.k8s.io", "PriorityClass")
-            | (admiralty::GROUP, "Target" | "ClusterTarget") => self.add_state(manifest)?,
             _ if kind.ends_with("List") => {
                 for item in node.get(&["items"]).and_then(Node::items).unwrap_or_default() {
                     self.add(&Manifest::new(
@@ -96,37 +89,14 @@ impl Input {
             _ => {
                 if let Some(pod) = workload::pod_of(manifest)? {
                     self.subjects.push(Subject::create(manifest, pod)?);
+                } else if !self.state.add(manifest)?
+                    && node.get(&["spec", "template", "spec", "containers"]).is_some()
+                {
+                    let Manifest { file, api_version, .. } = manifest;
+                    self.notes.push(format!("{file}:{} has a Pod template, but {api_version} {kind} is not a kind that preview knows", node.line));
                 }
             }
         }
         Ok(())
-    }
-
-    fn add_state(&mut self, manifest: &Manifest) -> Result<(), YamlError> {
-        check_metadata(manifest.node)?;
-        let object = Json::from_typed(&pruned(manifest.to_value()));
-        let object = object.map_err(|error| manifest.node.error(error.to_string()))?;
-        let added = self.cluster.insert(object, manifest.default_namespace);
-        added.map_err(|error| manifest.node.error(error.to_string()))
-    }
-}
-
-/// What breaks the CRD's schema would never be stored, so it must not pass for cluster state.
-fn check_schema<T: serde::de::DeserializeOwned>(object: &Node, key: &str) -> Result<(), YamlError> {
-    let Some(part) = object.get(&[key]) else { return Ok(()) };
-    let typed = serde_json::from_value::<T>(pruned(to_value(part)));
-    typed.map(drop).map_err(|error| part.error(format!("{key}: {error}")))
-}
-
-/// The API server drops the nulls of an object that has a schema.
-fn pruned(value: Value) -> Value {
-    match value {
-        Value::Array(items) => items.into_iter().map(pruned).collect(),
-        Value::Object(members) => members
-            .into_iter()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(key, value)| (key, pruned(value)))
-            .collect(),
-        other => other,
     }
 }

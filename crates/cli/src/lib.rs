@@ -12,6 +12,7 @@ mod input;
 mod output;
 mod preview;
 mod settings;
+mod state;
 mod subject;
 #[cfg(feature = "wasm")]
 mod wasm;

@@ -1,6 +1,9 @@
 //! The `preview` command: read everything, then admit and print one object at a time.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -9,7 +12,7 @@ use crate::{
     args::Options,
     delegate,
     engine::{Admission, Engine},
-    gates::{self, Gate},
+    gates::Gate,
     input::Input,
     output::Printer,
 };
@@ -19,13 +22,10 @@ pub fn run(options: &Options) -> Result<bool> {
     let engine = Engine::new(options)?;
     let mut input = Input::read(options)?;
     let gates = gates(&mut input, &engine)?;
-    let Input { subjects, cluster, mut notes } = input;
-    if subjects.iter().any(|subject| subject.lacks_defaults) {
-        notes.push(
-            "the API server's defaults are not applied, so real Pods have more fields".to_owned(),
-        );
-    }
-    let cluster = Arc::new(cluster);
+    let assumptions = assumptions(&input, &engine, &gates);
+    let Input { subjects, state, mut notes } = input;
+    notes.extend(assumptions.map(str::to_owned));
+    let cluster = Arc::new(state.snapshot);
 
     let mut printer = Printer::new(options);
     for subject in &subjects {
@@ -60,13 +60,12 @@ pub fn run(options: &Options) -> Result<bool> {
 
 /// The gate of each namespace. A module other than the combined one has none, and sees all.
 fn gates(input: &mut Input, engine: &Engine) -> Result<BTreeMap<String, Gate>> {
-    let namespaces: std::collections::BTreeSet<_> =
-        input.subjects.iter().map(|it| &it.namespace).collect();
+    let namespaces: BTreeSet<_> = input.subjects.iter().map(|it| &it.namespace).collect();
     let (mut gates, mut assumed) = (BTreeMap::new(), Vec::new());
     for namespace in namespaces {
-        let labels = gates::labels_of(&input.cluster, namespace);
+        let labels = input.state.labels_of(namespace);
         if labels.is_none() {
-            gates::assume(&mut input.cluster, namespace)?;
+            input.state.assume(namespace)?;
             assumed.push(namespace.as_str());
         }
         if let Some(settings) = engine.policies() {
@@ -77,10 +76,37 @@ fn gates(input: &mut Input, engine: &Engine) -> Result<BTreeMap<String, Gate>> {
         }
     }
     if !assumed.is_empty() {
+        let effect =
+            engine.policies().map_or("", |_| ", which turns namespace-priority and proxy-pod off");
         input.notes.push(format!(
-            "no Namespace object for {}: assumed no labels, which turns namespace-priority and proxy-pod off; give it with --cluster",
+            "no Namespace object for {}: assumed no labels{effect}; give it with --cluster",
             assumed.join(", ")
         ));
     }
     Ok(gates)
+}
+
+/// What else a result rests on that the input does not say.
+fn assumptions(
+    input: &Input,
+    engine: &Engine,
+    gates: &BTreeMap<String, Gate>,
+) -> impl Iterator<Item = &'static str> + use<> {
+    let placing = engine.policies().and_then(|it| it.persistent_pod_state.as_ref());
+    let mut proxying = gates.values().filter_map(|gate| gate.policies.as_ref()?.proxy_pod.as_ref());
+    let notes = [
+        (
+            placing.is_some_and(|it| it.release_when_node_gone) && !input.state.has_any("Node"),
+            "no Node was given, so every recorded Node counts as deleted",
+        ),
+        (
+            proxying.any(|it| it.finalizers.is_none()) && !input.state.has_any("Target"),
+            "no Target was given, so proxies get no finalizer for one",
+        ),
+        (
+            input.subjects.iter().any(|subject| subject.lacks_defaults),
+            "the API server's defaults are not applied, so real Pods have more fields",
+        ),
+    ];
+    notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note)
 }

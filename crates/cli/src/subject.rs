@@ -51,7 +51,7 @@ impl<'m> Manifest<'m> {
         object
     }
 
-    fn namespace(&self, path: &[&str]) -> Result<String, YamlError> {
+    pub fn namespace(&self, path: &[&str]) -> Result<String, YamlError> {
         Ok(string(self.node, path)?.unwrap_or(self.default_namespace).to_owned())
     }
 

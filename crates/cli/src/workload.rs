@@ -64,15 +64,15 @@ pub fn pod_of(workload: &Manifest) -> Result<Option<Value>, YamlError> {
 /// The Pod or Pod template at `path`, if it has the shape that the code here relies on.
 fn check_pod<'m>(workload: &Manifest<'m>, path: &[&str]) -> Result<&'m Node<'m>, YamlError> {
     let full_path = [path, &["spec", "containers"]].concat();
-    let nearest =
-        (0..=full_path.len()).rev().find_map(|depth| workload.node.get(&full_path[..depth]));
-    let pod = workload
-        .node
-        .get(path)
-        .filter(|_| workload.node.get(&full_path).and_then(Node::items).is_some());
-    let pod = pod.ok_or_else(|| {
-        nearest.unwrap_or(workload.node).error(format!("{} must be a list", full_path.join(".")))
-    })?;
+    let (mut node, mut pod) = (workload.node, workload.node);
+    for (depth, key) in full_path.iter().enumerate() {
+        let missing = || node.error(format!("{} is missing", full_path[..=depth].join(".")));
+        node = node.get(&[key]).ok_or_else(missing)?;
+        if depth < path.len() {
+            pod = node;
+        }
+    }
+    node.items().ok_or_else(|| node.error(format!("{} must be a list", full_path.join("."))))?;
     check_metadata(pod)?;
     Ok(pod)
 }

@@ -22,7 +22,7 @@ pub struct PersistentPodState {
     /// More kinds of owner, beside the StatefulSets of `apps` and `apps.kruise.io`.
     workloads: Vec<Workload>,
     /// Drop a required `kubernetes.io/hostname` whose Node is confirmed deleted.
-    release_when_node_gone: bool,
+    pub release_when_node_gone: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

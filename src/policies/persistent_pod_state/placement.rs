@@ -47,7 +47,7 @@ impl PersistentPodState {
         let mut pod = request.object.cursor();
         let name = pod.string(&["metadata", "name"])?.unwrap_or_default();
         let Some(record) = status.and_then(|mut status| status.pod_states.remove(&*name)) else {
-            return skip(format!("PersistentPodState {state} has no record of the Pod"));
+            return skip(format!("PersistentPodState {state} has no record of Pod {name}"));
         };
 
         let required = self.required(&spec, &record, context)?;

@@ -29,7 +29,7 @@ pub struct ProxyPod {
     provider: LabelValue,
     /// A fixed list of finalizers, in place of one for each Target. It needs no cluster reads.
     #[serde(skip_serializing_if = "Option::is_none")]
-    finalizers: Option<Vec<Key>>,
+    pub finalizers: Option<Vec<Key>>,
     /// Also add a finalizer for each ClusterTarget.
     cluster_targets: bool,
 }
