@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs, sync::Arc};
 
-use podwright_host::{Capabilities, Module};
+use podwright_host::{AdmissionResponse, Capabilities, Module, Status};
 use podwright_tests::{COMBINED, POLICIES, corpus, evaluate, items, modules, pods, wasm};
 use pretty_assertions::assert_eq;
 use serde_json::json;
@@ -94,6 +94,28 @@ fn the_host_refuses_a_read_that_was_not_granted() {
         "namespace-priority: cannot read Namespace: Policy has not been granted access to Kubernetes v1/Namespace resources. \
          The violation has been reported; check the policy's contextAwareResources and the policy server's rights"
     );
+}
+
+#[test]
+fn a_module_that_fails_or_runs_too_long_denies_with_500() {
+    for (error, message) in [
+        (
+            "Guest call failure: unreachable",
+            "internal server error: Guest call failure: unreachable",
+        ),
+        (
+            "Guest call failure: guest code interrupted, execution deadline exceeded",
+            "Policy execution interrupted because it exceeded the allowed execution time",
+        ),
+    ] {
+        let status = Some(Status { message: Some(message.to_owned()), code: Some(500) });
+        let response =
+            AdmissionResponse::from_reply(&json!({"uid": "1"}), Err(anyhow::anyhow!(error)));
+        assert_eq!(
+            response,
+            AdmissionResponse { uid: "1".to_owned(), status, ..Default::default() }
+        );
+    }
 }
 
 #[test]

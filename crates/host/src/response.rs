@@ -44,8 +44,16 @@ impl AdmissionResponse {
         let uid = request["uid"].as_str().unwrap_or_default().to_owned();
         let response = reply.and_then(|reply| Self::diff(&request["object"], &reply));
         let response = response.unwrap_or_else(|error| {
-            let (message, code) = (Some(format!("internal server error: {error}")), Some(500));
-            Self { status: Some(Status { message, code }), ..Self::default() }
+            let message = if error.to_string().contains("execution deadline exceeded") {
+                "Policy execution interrupted because it exceeded the allowed execution time"
+                    .to_owned()
+            } else {
+                format!("internal server error: {error}")
+            };
+            Self {
+                status: Some(Status { message: Some(message), code: Some(500) }),
+                ..Self::default()
+            }
         });
         Self { uid, ..response }
     }
