@@ -57,7 +57,7 @@ pub(crate) fn write(pod: &Json) -> Result<String, Denial> {
     }
     // Written anew, it has no tabs, no `\/` and no surrogate pairs.
     let mut escaped = String::with_capacity(text.len());
-    for c in pod.clone().opened()?.to_text().chars() {
+    for c in pod.clone().into_owned()?.to_text().chars() {
         match c {
             '\u{7f}'..='\u{9f}'
             | '\u{2028}'

@@ -43,10 +43,11 @@ impl<'a> Json<'a> {
         Json::parse_whole(&text)?.into_owned()
     }
 
-    /// Opens every level, so that the value is written without any whitespace.
-    pub fn opened(self) -> Result<Self, ParseError> {
+    /// The same value, such that it is written without whitespace between its tokens.
+    pub fn compact(self) -> Result<Self, ParseError> {
         match self {
-            Self::Raw(Raw(text)) => Self::parse_whole(text),
+            // What the host sends is compact already.
+            Self::Raw(Raw(text)) if text.bytes().all(|byte| byte > b' ') => Ok(self),
             other => other.into_owned(),
         }
     }

@@ -144,7 +144,7 @@ fn merge<'a>(containers: Vec<Container<'a>>, mut saved: Saved<'a>) -> Result<Str
             (entry, Some(probe)) => {
                 let mut entry =
                     Document::new(entry.unwrap_or_else(|| Json::object([("name", name)])));
-                entry.cursor().set(PROBE, probe.opened()?)?;
+                entry.cursor().set(PROBE, probe.compact()?)?;
                 entries.push(entry.into_json());
             }
             (entry, None) => entries.extend(entry),

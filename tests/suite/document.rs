@@ -123,6 +123,14 @@ fn untouched_values_are_written_verbatim() {
 }
 
 #[test]
+fn a_compact_value_has_whitespace_only_in_its_strings() {
+    for text in [r#"{"a":["b c",1]}"#, "{ \"a\" :\n[\"b c\",\t1] }"] {
+        let json = Json::parse(text, Plan::Closed).unwrap();
+        assert_eq!(json.compact().unwrap().to_text(), r#"{"a":["b c",1]}"#);
+    }
+}
+
+#[test]
 fn the_last_of_a_repeated_key_counts_and_removal_takes_all() {
     let mut document =
         Document::new(Json::parse(r#"{"a": "first", "a": "last"}"#, Plan::Closed).unwrap());
