@@ -87,6 +87,7 @@ yardsticks: native
 	done
 
 bench: build yardsticks ## Run the benchmarks; ONLY=name picks some
+	@! command -v policy-server >/dev/null || scripts/install-tools.sh cluster
 	@$(CLUSTER_PATH) "$(NATIVE)/podwright-bench" $(ONLY)
 
 fuzz: native ## Fuzz each target for FUZZ_SECONDS; needs cargo-fuzz and a C++ compiler

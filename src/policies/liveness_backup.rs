@@ -96,11 +96,11 @@ type Saved<'a> = BTreeMap<Cow<'a, str>, Json<'a>>;
 
 impl LivenessBackup {
     fn objection_to(&self, owner: Option<&Owner>) -> Option<String> {
-        let mut groups = self.owner_api_groups.iter().map(|group| &**group);
+        let groups = self.owner_api_groups.iter().map(|group| &**group);
         if groups.clone().any(|group| group == "*" || Some(group) == owner.map(Owner::group)) {
             return None;
         }
-        let groups = groups.by_ref().collect::<Vec<_>>().join(", ");
+        let groups = groups.collect::<Vec<_>>().join(", ");
         Some(format!("{}; ownerApiGroups is [{groups}]", Owner::describe(owner)))
     }
 
