@@ -53,7 +53,7 @@ impl<'a> Iterator for Documents<'a> {
 }
 
 impl<'a> Documents<'a> {
-    pub fn new(text: &'a str, repeated_keys: RepeatedKeys) -> Self {
+    pub(super) fn new(text: &'a str, repeated_keys: RepeatedKeys) -> Self {
         Self {
             parser: Some(Parser::new_from_str(text)),
             repeated_keys,

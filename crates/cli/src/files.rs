@@ -9,7 +9,8 @@ use std::{
 use anyhow::{Context, Result, anyhow, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use podwright::yaml::{Documents, Node, YamlError};
-use serde_json::{Deserializer, value::RawValue};
+use serde::de::IgnoredAny;
+use serde_json::Deserializer;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::escape::{escaped_where, is_control};
@@ -110,7 +111,9 @@ fn documents(
     };
     let Some(values) = json_values(text) else {
         // Files that were joined together each bring their BOM.
-        return read(&text.replace("\n\u{feff}", "\n"), 0);
+        const JOINT: &str = "\n\u{feff}";
+        let without_boms = text.contains(JOINT).then(|| text.replace(JOINT, "\n"));
+        return read(without_boms.as_deref().unwrap_or(text), 0);
     };
     let mut lines_above = 0;
     for value in values {
@@ -123,7 +126,7 @@ fn documents(
 
 /// `kubectl` takes JSON values in a row, as `jq` prints them, though that is not YAML.
 fn json_values(text: &str) -> Option<Vec<&str>> {
-    let mut stream = Deserializer::from_str(text).into_iter::<&RawValue>();
+    let mut stream = Deserializer::from_str(text).into_iter::<IgnoredAny>();
     let (mut values, mut start) = (Vec::new(), 0);
     while stream.next().transpose().ok()?.is_some() {
         values.push(&text[start..stream.byte_offset()]);

@@ -7,7 +7,7 @@ const EXCLUDED: [&str; 3] = ["kube-system", "kubewarden", "podwright"];
 const ELECTING_LABEL: &str = "multicluster-scheduler";
 
 pub struct Gate {
-    /// The policies that are reached. `None` if the namespace is left out altogether.
+    /// The policies that are reached. `None` if there are none.
     pub policies: Option<Combined>,
     /// The policies that are not, and why.
     pub closed: Vec<(&'static str, String)>,

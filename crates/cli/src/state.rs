@@ -6,7 +6,7 @@ use anyhow::Result;
 use podwright::{
     admiralty,
     cluster::{Cluster, Query, Select, Snapshot},
-    document::Json,
+    document::{Json, Plan},
     kruise,
     names::api_group,
     yaml::YamlError,
@@ -83,7 +83,9 @@ impl State {
     }
 
     fn insert(&mut self, object: &Value, default_namespace: &str) -> Result<()> {
-        Ok(self.snapshot.insert(Json::from_typed(object)?, default_namespace)?)
+        Ok(self
+            .snapshot
+            .insert(Json::parse(&object.to_string(), Plan::Closed)?, default_namespace)?)
     }
 }
 

@@ -66,7 +66,7 @@ pub struct Subject {
     pub namespace: String,
     /// Whether the API server has yet to fill in its defaults.
     pub lacks_defaults: bool,
-    /// The AdmissionRequest as JSON text, which takes a tenth of the memory of a `Value`.
+    /// The AdmissionRequest as JSON text, which takes far less memory than a `Value`.
     pub request: String,
 }
 

@@ -14,8 +14,8 @@ use crate::{
 
 const MAX_PATTERN: usize = 4 * 1024;
 const MAX_COMPILED: usize = 256 * 1024;
-/// Matching takes time in proportion to the compiled size times the labels' bytes. This product
-/// is some 50 ms.
+/// Matching takes time in proportion to the compiled size times the labels' bytes. This limit on
+/// the product keeps it well inside the host's timeout.
 const MAX_WORK: usize = 64 * 1024 * 1024;
 const MAX_WARNINGS: usize = 5;
 
@@ -58,7 +58,7 @@ fn compile(key: &str, pattern: &str, labels: &StringMap) -> Result<Regex, Denial
     if pattern.len() > MAX_PATTERN {
         return Err(Denial::annotation(key, "it is longer than 4 KiB"));
     }
-    // The only forms that compile both here and in Go, with different meanings.
+    // These compile both here and in Go, with different meanings.
     if [r"\<", r"\>", r"\b{"].iter().any(|form| pattern.contains(form)) {
         return Err(Denial::annotation(
             key,
