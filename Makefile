@@ -1,103 +1,121 @@
 # Where `make push` sends the modules, such as registry.example/team/podwright.
 REGISTRY ?=
 # Where the source is published. It goes into each module's metadata.
-SOURCE_URL ?=
+export SOURCE_URL ?=
 
 export TOOLS ?= $(CURDIR)/.tools
 export CARGO_TARGET_DIR ?= $(CURDIR)/target
 export PATH := $(PATH):$(TOOLS)/lint/bin:$(TOOLS)/e2e/bin:$(TOOLS)/push/bin
 # The cluster tests depend on these versions, so here the pinned tools come first.
-CLUSTER_PATH := PATH="$(TOOLS)/cluster/bin:$(TOOLS)/registry/usr/bin:$(TOOLS)/promtool/usr/bin:$(PATH)"
+CLUSTER_TOOLS := cluster/bin helm/bin registry/usr/bin promtool/usr/bin busybox/bin
+CLUSTER_PATH := PATH="$$(printf '$(TOOLS)/%s:' $(CLUSTER_TOOLS))$(PATH)"
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 MODULES := $(notdir $(wildcard policies/*))
-YARDSTICKS := accept echo typed
-NATIVE := $(CARGO_TARGET_DIR)/release
+YARDSTICKS := $(patsubst benches/yardsticks/%/,%,$(wildcard benches/yardsticks/*/))
+DEBUG := $(CARGO_TARGET_DIR)/debug
+RELEASE := $(CARGO_TARGET_DIR)/release
 WASM := $(CARGO_TARGET_DIR)/wasm32-wasip1/wasm
-XTASK := "$(NATIVE)/podwright-xtask"
-# One profile and one set of features for everything, so that wasmtime is compiled once.
-WORKSPACE := --locked --release --workspace --all-features
+ANNOTATE := cargo run --quiet --locked --package podwright-annotate --
+XTASK := "$(DEBUG)/podwright-xtask"
+# One set of features for everything that the tests run, so that each crate is compiled once.
+WORKSPACE := --locked --workspace --all-features
 
-.PHONY: help demo build native yardsticks test e2e-tests cluster-tests lint fmt generate bench \
-	fuzz push policy.wasm annotated-policy.wasm clean
+.PHONY: help demo build modules programs yardsticks test e2e-tests cluster-tests lint fmt generate \
+	bench fuzz push policy.wasm annotated-policy.wasm clean prerequisites
 
 help: ## List the targets
-	@sed -n 's/^\([a-z0-9.-]*\):.*## /\1\t/p' Makefile | expand -t 24
+	@sed -n 's/^\([a-z0-9.%/-]*\):.*## /\1\t/p' Makefile | sed 's/%/<name>/' | expand -t 24
 
-demo: build ## Run the real combined module on an example, and show the diff
-	dist/bin/podwright preview examples/shop.yaml --module dist/podwright.wasm
-
-native:
+prerequisites:
 	@scripts/check-prerequisites.sh
-	cargo build $(WORKSPACE)
 
-build: native ## Build dist/<name>.wasm and dist/bin/
+demo: dist/podwright.wasm ## Run the real combined module on an example, and show the diff
+	cargo build --locked --package podwright-cli --no-default-features --features wasm
+	@[ -e dist/bin/podwright ] || { mkdir -p dist/bin && install "$(DEBUG)/podwright" dist/bin/; }
+	"$(DEBUG)/podwright" preview examples/shop.yaml --module dist/podwright.wasm
+
+dist/%.wasm: prerequisites ## Build one module
+	scripts/wasm-cargo.sh build --package=$*-module
+	@mkdir -p dist
+	@$(ANNOTATE) "$(WASM)/$(subst -,_,$*)_module.wasm" $@ \
+		$(firstword $(wildcard policies/$*/metadata.yml) metadata.yml) policies/$*/README.md
+
+modules: prerequisites ## Build every module
 	scripts/wasm-cargo.sh build $(MODULES:%=--package=%-module)
-	@set -e; for module in $(MODULES); do \
-		metadata=policies/$$module/metadata.yml; [ $$module != podwright ] || metadata=metadata.yml; \
-		$(XTASK) annotate --metadata $$metadata --usage policies/$$module/README.md \
-			--source-url "$(SOURCE_URL)" "$(WASM)/$$(echo $$module | tr - _)_module.wasm" dist/$$module.wasm; \
-	done
-	@mkdir -p dist/bin
-	install "$(NATIVE)/podwright" "$(NATIVE)/podwright-controller" dist/bin/
+	@$(MAKE) --silent $(MODULES:%=dist/%.wasm)
 
-policy.wasm: build ## The combined module without its metadata
+build: modules ## Build every module, and the two programs in dist/bin/
+	cargo build --locked --release --all-features --package podwright-cli --package podwright-controller
+	@mkdir -p dist/bin
+	install "$(RELEASE)/podwright" "$(RELEASE)/podwright-controller" dist/bin/
+
+# The programs that the tests and the generators run.
+programs: prerequisites
+	cargo build $(WORKSPACE) --profile test --bins --tests
+
+policy.wasm: dist/podwright.wasm ## The combined module without its metadata
 	cp "$(WASM)/podwright_module.wasm" $@
 
-annotated-policy.wasm: build ## The combined module, ready to load
+annotated-policy.wasm: dist/podwright.wasm ## The combined module, ready to load
 	cp dist/podwright.wasm $@
 
-test: build ## Run all tests that need only Rust
-	cargo test $(WORKSPACE)
+test: modules programs ## Run all tests that need only Rust; ONLY=name picks some
+	cargo test $(WORKSPACE) -- $(ONLY)
 
-e2e-tests: build ## Run the cases through kwctl if it is on PATH, else through our host
+e2e-tests: modules programs ## Run the cases through kwctl if it is on PATH, else through our host
 	@scripts/install-tools.sh e2e
-	CASE_TOOL="$(NATIVE)/case-tool" bats e2e.bats
+	CASE_TOOL="$(DEBUG)/case-tool" bats e2e.bats
 
-cluster-tests: build ## Run the tests on a real control plane; ONLY=name picks some
+cluster-tests: modules programs ## Run the tests on a real control plane and kubelet; ONLY=name picks some
 	@scripts/install-tools.sh cluster
 	@scripts/install-tools.sh push
-	@$(CLUSTER_PATH) cargo test $(WORKSPACE) --test cluster -- --test-threads=2 $(ONLY)
+	@$(CLUSTER_PATH) cargo test $(WORKSPACE) --no-fail-fast --test cluster --test kubelet --test upstream \
+		-- --test-threads=2 $(ONLY)
 
-lint: native ## Check formatting, lints, licences and generated files
+lint: programs ## Check formatting, lints, licences and generated files
 	@scripts/install-tools.sh lint
 	cargo fmt --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
-	cargo clippy --locked --workspace --all-features --all-targets --test cluster -- --deny warnings
-	cargo clippy --locked --package podwright-cli -- --deny warnings
+	cargo clippy $(WORKSPACE) --all-targets --test cluster --test kubelet --test upstream -- --deny warnings
+	cargo clippy --locked --package podwright-cli --no-default-features -- --deny warnings
 	cargo clippy --locked --manifest-path fuzz/Cargo.toml -- --deny warnings
 	scripts/wasm-cargo.sh clippy $(MODULES:%=--package=%-module) $(YARDSTICKS:%=--package=%-module) -- --deny warnings
-	cargo deny --locked --workspace --all-features check bans licenses sources
+	cargo deny $(WORKSPACE) check bans licenses sources
 	shellcheck --external-sources .ci/run scripts/*.sh e2e.bats
 	actionlint
-	$(XTASK) generate --check
+	@scripts/install-tools.sh helm
+	$(CLUSTER_PATH) $(XTASK) generate --check
 
 fmt: ## Format the code
 	cargo fmt --all
 	cargo fmt --manifest-path fuzz/Cargo.toml
 
-generate: native ## Rewrite the files that follow from the Rust types
-	$(XTASK) generate
-	"$(NATIVE)/podwright-controller" crd >charts/podwright/files/persistentpodstate-crd.yaml
+generate: programs ## Rewrite the files that follow from the Rust code and the chart
+	"$(DEBUG)/podwright-controller" crd >charts/podwright/files/persistentpodstate-crd.yaml
+	@scripts/install-tools.sh helm
+	$(CLUSTER_PATH) $(XTASK) generate
 
-yardsticks: native
+yardsticks: prerequisites
 	scripts/wasm-cargo.sh build $(YARDSTICKS:%=--package=%-module)
+	@mkdir -p dist/yardsticks
 	@set -e; for name in $(YARDSTICKS); do \
-		$(XTASK) annotate --metadata benches/yardsticks/metadata.yml "$(WASM)/$${name}_module.wasm" dist/yardsticks/$$name.wasm; \
+		$(ANNOTATE) "$(WASM)/$${name}_module.wasm" dist/yardsticks/$$name.wasm benches/yardsticks/metadata.yml; \
 	done
 
-bench: build yardsticks ## Run the benchmarks; ONLY=name picks some
+bench: modules yardsticks ## Run the benchmarks; ONLY=name picks some
+	cargo build $(WORKSPACE) --release
 	@! command -v policy-server >/dev/null || scripts/install-tools.sh cluster
-	@$(CLUSTER_PATH) "$(NATIVE)/podwright-bench" $(ONLY)
+	@$(CLUSTER_PATH) "$(RELEASE)/podwright-bench" $(ONLY)
 
-fuzz: native ## Fuzz each target for FUZZ_SECONDS; needs cargo-fuzz and a C++ compiler
-	"$(NATIVE)/case-tool" seed fuzz/corpus
+fuzz: programs ## Fuzz each target for FUZZ_SECONDS; needs cargo-fuzz and a C++ compiler
+	"$(DEBUG)/case-tool" seed fuzz/corpus
 	scripts/fuzz.sh
 
 push: ## Push every module to REGISTRY
 	@[ -n "$(REGISTRY)" ] || { echo "error: say where to push: make push REGISTRY=host/path" >&2; exit 2; }
 	@command -v oras >/dev/null || scripts/install-tools.sh push
-	$(MAKE) build
+	$(MAKE) modules programs
 	scripts/push.sh "$(REGISTRY)" v$(VERSION) $(MODULES) >dist/pushed.txt
 	@cat dist/pushed.txt
 	$(XTASK) artifacthub --registry "$(REGISTRY)" --source-url "$(SOURCE_URL)" dist/artifacthub

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Runs every case in tests/cases/ on the built modules. Start it with `make e2e-tests`.
 
-CASE_TOOL=${CASE_TOOL:-target/release/case-tool}
+CASE_TOOL=${CASE_TOOL:-target/debug/case-tool}
 if command -v kwctl >/dev/null; then runner=kwctl; else runner=host; fi
 
 setup_file() {

@@ -10,6 +10,7 @@ use crate::names::{api_group, is_key, printable};
 
 pub const GROUP: &str = "apps.kruise.io";
 pub const KIND: &str = "PersistentPodState";
+pub const PLURAL: &str = "persistentpodstates";
 pub const API_VERSION: &str = "apps.kruise.io/v1alpha1";
 /// Names the PersistentPodState by which a Pod was placed.
 pub const INJECTED_ANNOTATION: &str = "kruise.io/injected-persistent-pod-state";

@@ -14,5 +14,6 @@ pub mod names;
 pub mod ordinals;
 pub mod pod;
 pub mod policies;
+pub mod reach;
 pub mod settings;
 pub mod yaml;

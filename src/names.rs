@@ -71,7 +71,7 @@ checked_name!(
     "a label value: 1 to 63 letters, digits, `-`, `_` or `.` that start and end with a letter or digit"
 );
 checked_name!(
-    Name,
+    ObjectName,
     is_subdomain,
     "DOMAIN",
     "an object name: up to 253 lower-case letters, digits, `-` or `.`"
@@ -171,7 +171,7 @@ mod tests {
         assert_eq!(accepted::<Key>(), ["a", "A_b", "a.b", "a..b", "a/b", "a/B"]);
         assert_eq!(accepted::<KeyPrefix>(), ["a.b/"]);
         assert_eq!(accepted::<LabelValue>(), ["a", "A_b", "a.b", "a..b"]);
-        assert_eq!(accepted::<Name>(), ["a", "a.b"]);
+        assert_eq!(accepted::<ObjectName>(), ["a", "a.b"]);
         assert_eq!(accepted::<NameOrEmpty>(), ["", "a", "a.b"]);
         assert_eq!(accepted::<GroupPattern>(), ["", "*", "a", "a.b"]);
         assert_eq!(accepted::<Kind>(), ["a"]);

@@ -11,6 +11,9 @@ use crate::{
 /// Kubernetes' limit on the keys and values of an object's annotations, in bytes.
 pub const MAX_ANNOTATIONS: usize = 256 * 1024;
 
+/// The annotation of a Pod that a kubelet reports for a file on its disk.
+pub const MIRROR: &str = "kubernetes.io/config.mirror";
+
 pub(crate) const ANNOTATIONS: &[&str] = &["metadata", "annotations"];
 pub(crate) const LABELS: &[&str] = &["metadata", "labels"];
 

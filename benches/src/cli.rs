@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use podwright_tests::{built, read, yaml_documents};
+use podwright_tests::{program, read, yaml_documents};
 use serde_json::{Value, json};
 
 use crate::timing::{row, table};
@@ -53,7 +53,7 @@ pub fn scale() {
     ] {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, text).unwrap();
-        let (start, mut command) = (Instant::now(), Command::new(built("bin/podwright")));
+        let (start, mut command) = (Instant::now(), program("podwright"));
         command
             .args(["preview", "--output", output])
             .arg(file.path())

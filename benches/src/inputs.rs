@@ -1,6 +1,6 @@
 //! The Pods that are timed.
 
-use podwright_tests::{POLICIES, corpus, pods};
+use podwright_tests::{corpus, pods, policies};
 use serde_json::{Value, json};
 
 pub struct Input {
@@ -58,5 +58,5 @@ pub fn all_sizes() -> Vec<Input> {
 
 /// Combined settings for the first `count` policies.
 pub fn first_policies(count: usize) -> Value {
-    POLICIES[..count].iter().map(|(_, key)| (*key, json!({}))).collect()
+    policies().take(count).map(|(_, key)| (key, json!({}))).collect()
 }

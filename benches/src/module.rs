@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc, time::Duration};
 
-use podwright_host::{Module, payload};
+use podwright_host::{LoadedModule, payload};
 use podwright_tests::{COMBINED, evaluate, merged, modules, pods};
 use serde_json::{Value, json};
 
@@ -12,10 +12,10 @@ use crate::{
 };
 
 #[derive(Default)]
-pub struct Modules(RefCell<HashMap<String, Rc<Module>>>);
+pub struct Modules(RefCell<HashMap<String, Rc<LoadedModule>>>);
 
 impl Modules {
-    pub fn get(&self, name: &str) -> Rc<Module> {
+    pub fn get(&self, name: &str) -> Rc<LoadedModule> {
         self.0
             .borrow_mut()
             .entry(name.to_owned())

@@ -1,6 +1,7 @@
 //! The reasons for which an object is denied. None quotes a value from a Pod.
 
 use crate::{
+    cluster::Unreadable,
     document::{FieldError, ParseError},
     pod::MAX_ANNOTATIONS,
 };
@@ -18,11 +19,8 @@ pub enum Denial {
          {MAX_ANNOTATIONS}; move large values into a ConfigMap"
     )]
     AnnotationsTooLarge { key: String, size: usize },
-    #[error(
-        "cannot read {kind}: {cause}; check the policy's contextAwareResources and the policy \
-         server's rights"
-    )]
-    Read { kind: &'static str, cause: String },
+    #[error(transparent)]
+    Read(#[from] Unreadable),
     #[error("the request's Namespace does not exist; create it first")]
     NoNamespace,
     #[error("{}", .0.join("; "))]
@@ -38,7 +36,7 @@ impl Denial {
     /// The HTTP status: the user's fault, or the cluster's.
     pub fn code(&self) -> u16 {
         match self {
-            Self::Read { .. } => 500,
+            Self::Read(_) => 500,
             _ => 400,
         }
     }

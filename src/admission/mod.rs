@@ -9,12 +9,14 @@ pub use denial::Denial;
 pub use request::{Operation, Request};
 pub use verdict::{Step, Verdict};
 
-use crate::{cluster::Cluster, log::Log, settings::Settings};
+use crate::{cluster::Cluster, log::Log, reach::Reach, settings::Settings};
 
 /// One admission rule, with its settings.
 pub trait Policy: Settings {
     /// The name of its module, and the key of its audit annotation.
     const NAME: &'static str;
+    /// Which requests it must be sent, and what it reads.
+    const REACH: Reach;
 
     /// Edits `request.object`, leaves it alone, or denies it.
     fn admit(&self, request: &mut Request, context: &mut Context) -> Result<Outcome, Denial>;

@@ -5,7 +5,10 @@
 use std::borrow::Cow;
 
 use super::Denial;
-use crate::document::{Cursor, Document, FieldError, Plan};
+use crate::{
+    document::{Cursor, Document, FieldError, Plan},
+    pod::{MIRROR, annotation},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operation {
@@ -21,6 +24,8 @@ pub struct Request<'a> {
     pub group: Cow<'a, str>,
     pub kind: Cow<'a, str>,
     pub operation: Operation,
+    /// Whether a kubelet sent it.
+    is_from_node: bool,
     namespace: Cow<'a, str>,
     pub object: Document<'a>,
     pub old_object: Document<'a>,
@@ -55,6 +60,9 @@ impl<'a> Request<'a> {
             group: request.string(&["kind", "group"])?.unwrap_or_default(),
             kind: request.required_string(&["kind", "kind"])?,
             operation,
+            is_from_node: request
+                .peek(&["userInfo", "username"])
+                .is_some_and(|user| user.starts_with("system:node:")),
             namespace: request.string(&["namespace"])?.unwrap_or_default(),
             object: Document::new(request.remove(&["object"])?.unwrap_or_default()),
             old_object: Document::new(request.remove(&["oldObject"])?.unwrap_or_default()),
@@ -65,8 +73,12 @@ impl<'a> Request<'a> {
         self.group == group && self.kind == kind
     }
 
-    pub fn creates_pod(&self) -> bool {
-        self.operation == Operation::Create && self.is("", "Pod")
+    /// Whether it creates a Pod that policies may change. They leave a mirror Pod alone, since
+    /// its kubelet runs the file on disk whatever the API server holds.
+    pub fn creates_pod(&mut self) -> bool {
+        let is_mirror =
+            self.is_from_node && self.object.cursor().peek(&annotation(MIRROR)).is_some();
+        self.operation == Operation::Create && self.is("", "Pod") && !is_mirror
     }
 
     /// The request's namespace. The object's own may be missing.

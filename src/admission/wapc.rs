@@ -35,6 +35,22 @@ pub fn register<M: Module>() {
     });
 }
 
+/// A module's two operations, for tests that run it natively.
+#[derive(Clone, Copy)]
+pub struct Operations {
+    /// See [`validate`].
+    pub validate: fn(&[u8], HostCall) -> Vec<u8>,
+    /// See [`validate_settings`].
+    pub validate_settings: fn(&[u8]) -> serde_json::Result<Vec<u8>>,
+}
+
+impl Operations {
+    /// Those of `M`.
+    pub const fn of<M: Module>() -> Self {
+        Self { validate: validate::<M>, validate_settings: validate_settings::<M> }
+    }
+}
+
 /// Answers `validate_settings`.
 pub fn validate_settings<M: Module>(payload: &[u8]) -> serde_json::Result<Vec<u8>> {
     let message = match simdutf8::basic::from_utf8(payload) {

@@ -4,10 +4,8 @@ mod kubewarden;
 mod snapshot;
 
 pub use kubewarden::{HostCall, Kubewarden};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 pub use snapshot::Snapshot;
-
-use crate::admission::Denial;
 
 /// A source of cluster objects.
 pub trait Cluster {
@@ -46,23 +44,41 @@ pub enum ReadError {
     Failed(String),
 }
 
+/// A read that a policy cannot do without has failed.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error(
+    "cannot read {kind}: {cause}; check the policy's contextAwareResources and the policy server's \
+     rights"
+)]
+pub struct Unreadable {
+    kind: &'static str,
+    cause: String,
+}
+
 /// A kind that a policy reads, and the fields that it needs of it.
-#[derive(Clone, Copy)]
-pub(crate) struct Resource<'r> {
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Resource<'r> {
+    /// The group and version.
     pub api_version: &'r str,
+    /// The kind.
     pub kind: &'static str,
+    /// The name of the kind in rights.
+    pub plural: &'static str,
+    /// See [`Query::fields`].
+    #[serde(skip)]
     pub fields: &'static [&'static str],
 }
 
 impl Resource<'_> {
     /// `None` if the object or its kind is confirmed absent. Any other failure denies.
-    pub fn get<T: DeserializeOwned>(
+    pub(crate) fn get<T: DeserializeOwned>(
         self,
         cluster: &dyn Cluster,
         namespace: Option<&str>,
         select: Select,
-    ) -> Result<Option<T>, Denial> {
-        let Self { api_version, kind, fields } = self;
+    ) -> Result<Option<T>, Unreadable> {
+        let Self { api_version, kind, fields, .. } = self;
         let query = Query { api_version, kind, namespace, fields, select };
         let cause = match cluster.read(&query).map(|json| serde_json::from_slice(&json)) {
             Ok(Ok(object)) => return Ok(Some(object)),
@@ -70,16 +86,16 @@ impl Resource<'_> {
             Ok(Err(malformed)) => malformed.to_string(),
             Err(ReadError::Failed(cause)) => cause,
         };
-        Err(Denial::Read { kind, cause })
+        Err(Unreadable { kind, cause })
     }
 
     /// Empty if the kind is confirmed absent. Any other failure denies.
-    pub fn list<T: DeserializeOwned>(
+    pub(crate) fn list<T: DeserializeOwned>(
         self,
         cluster: &dyn Cluster,
         namespace: Option<&str>,
         select: Select,
-    ) -> Result<Vec<T>, Denial> {
+    ) -> Result<Vec<T>, Unreadable> {
         #[derive(Deserialize)]
         struct List<T> {
             items: Vec<T>,

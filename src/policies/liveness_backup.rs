@@ -9,6 +9,7 @@ use crate::{
     document::{Cursor, Document, FieldError, Json},
     names::{GroupPattern, Key},
     pod::{Owner, annotation, set_annotation},
+    reach::Reach,
     settings::{Settings, SettingsError},
 };
 
@@ -53,6 +54,10 @@ impl Settings for LivenessBackup {
 
 impl Policy for LivenessBackup {
     const NAME: &'static str = "liveness-backup";
+    const REACH: Reach = Reach {
+        pods: Some(r#"object.metadata.?annotations[?$enableAnnotation].orValue("") == "true""#),
+        ..Reach::NONE
+    };
 
     fn admit(&self, request: &mut Request, context: &mut Context) -> Result<Outcome, Denial> {
         if !request.creates_pod() {

@@ -7,9 +7,9 @@ mod namespace_priority;
 mod persistent_pod_state;
 mod proxy_pod;
 
-pub use combined::Combined;
+pub use combined::{ALL, Combined, Listing};
 pub use delegate_pod::DelegatePod;
 pub use liveness_backup::LivenessBackup;
 pub use namespace_priority::NamespacePriority;
-pub use persistent_pod_state::PersistentPodState;
+pub use persistent_pod_state::StickyPlacement;
 pub use proxy_pod::ProxyPod;

@@ -8,15 +8,17 @@ use crate::{
     admission::{Context, Denial, Outcome, Policy, Request},
     cluster::{Cluster, Resource, Select},
     log::Event,
-    names::{Key, Name},
+    names::{Key, ObjectName},
+    reach::{Call, Gate, Reach, Read},
     settings::{Settings, choice},
 };
 
 const NAMESPACES: Resource =
-    Resource { api_version: "v1", kind: "Namespace", fields: &["metadata"] };
+    Resource { api_version: "v1", kind: "Namespace", plural: "namespaces", fields: &["metadata"] };
 const CLASSES: Resource = Resource {
     api_version: "scheduling.k8s.io/v1",
     kind: "PriorityClass",
+    plural: "priorityclasses",
     fields: &["globalDefault"],
 };
 
@@ -30,7 +32,7 @@ pub struct NamespacePriority {
     #[serde(deserialize_with = "choice")]
     mode: Mode,
     /// Classes that are never replaced, such as `system-node-critical`.
-    keep_classes: Vec<Name>,
+    keep_classes: Vec<ObjectName>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -54,6 +56,21 @@ impl Settings for NamespacePriority {}
 
 impl Policy for NamespacePriority {
     const NAME: &'static str = "namespace-priority";
+    const REACH: Reach = Reach {
+        gate: Some(Gate { name: "priority", label: "$namespaceLabel", value: None }),
+        pods: Some("true"),
+        reads: &[
+            Read { resource: NAMESPACES, calls: &[Call::GetResource], only_if: None },
+            Read {
+                resource: CLASSES,
+                calls: &[Call::GetResource],
+                only_if: Some(("mode", r#""IfUnset""#)),
+            },
+        ],
+        // A Pod's class cannot be changed later.
+        fails_closed: true,
+        ..Reach::NONE
+    };
 
     fn admit(&self, request: &mut Request, context: &mut Context) -> Result<Outcome, Denial> {
         if !request.creates_pod() {

@@ -4,13 +4,13 @@ use std::{fs, process::Command};
 
 use podwright::policies::Combined;
 use podwright_tests::{
-    POLICIES, items, merged,
+    items, merged,
     plane::{
         ControlPlane,
         chart::{self, of_kind, render},
         eventually,
     },
-    pods, read, stdout, yaml,
+    pods, policies, read, stdout, yaml,
 };
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -265,7 +265,7 @@ fn wrong_values_are_refused() {
 #[test]
 fn the_charts_defaults_are_the_librarys() {
     let (values, defaults) = (yaml(&read("charts/podwright/values.yaml")), json!(Combined::all()));
-    for (_, key) in POLICIES {
+    for (_, key) in policies() {
         assert_eq!(
             merged(defaults[key].clone(), &values["policies"][key]["settings"]),
             defaults[key]
@@ -281,7 +281,7 @@ fn the_plain_examples_are_what_the_chart_renders() {
     let combined = render(&json!({}), &[]);
     let cases = of_kind(&singles, POLICY)
         .into_iter()
-        .zip(POLICIES)
+        .zip(policies())
         .map(|(policy, (module, _))| (module, vec![policy]));
     for (module, policies) in cases.chain([("podwright", of_kind(&combined, POLICY))]) {
         let example = podwright_tests::yaml_documents(&read(&format!("deploy/{module}.yaml")));
@@ -291,9 +291,9 @@ fn the_plain_examples_are_what_the_chart_renders() {
             .collect();
         assert_eq!(of_kind(&example, POLICY), unlabelled);
 
-        let enabled: Value = POLICIES
+        let enabled: Value = policies()
             .iter()
-            .map(|(name, key)| (*key, json!({"enabled": *name == module})))
+            .map(|(name, key)| (key, json!({"enabled": *name == module})))
             .collect();
         let values = if module == "podwright" { json!({}) } else { json!({"policies": enabled}) };
         let rules = |objects: &[Value]| {

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use podwright_tests::{built, corpus, evaluate, merged, pods, stdout, yaml};
+use podwright_tests::{corpus, evaluate, merged, pods, program, stdout, yaml};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
@@ -146,7 +146,7 @@ spec:
 fn kubectl_reads_previews_yaml_as_it_is_meant() {
     for key in TRICKY {
         let pod = merged(tricky_pod(), &json!({"spec": {"keys": null, key: {"a": "b"}}}));
-        let mut preview = Command::new(built("bin/podwright"));
+        let mut preview = program("podwright");
         let printed = stdout(preview.args(["preview", "--output=yaml"]), &pod.to_string());
         assert_eq!(read_as_yaml(&printed), pod);
     }

@@ -3,36 +3,26 @@
 use std::{cell::RefCell, collections::BTreeMap, fs, sync::Arc};
 
 use podwright::{
-    admission::wapc,
-    cluster::{Cluster, HostCall, Query, ReadError, Snapshot},
+    admission::wapc::Operations,
+    cluster::{Cluster, Query, ReadError, Snapshot},
     document::Json,
-    policies::*,
+    policies::{ALL, Combined},
 };
-use podwright_host::{AdmissionResponse, Capabilities, Grant, Module, payload};
+use podwright_host::{AdmissionResponse, Capabilities, Grant, LoadedModule, payload};
 use serde_json::Value;
 
 use crate::{COMBINED, pods, read, wasm, yaml};
 
-type Operations = (fn(&[u8], HostCall) -> Vec<u8>, fn(&[u8]) -> serde_json::Result<Vec<u8>>);
-
-/// `validate` and `validate_settings`.
 pub fn operations(module: &str) -> Operations {
-    fn of<M: podwright::admission::Module>() -> Operations {
-        (wapc::validate::<M>, wapc::validate_settings::<M>)
-    }
-    match module {
-        "namespace-priority" => of::<NamespacePriority>(),
-        "liveness-backup" => of::<LivenessBackup>(),
-        "proxy-pod" => of::<ProxyPod>(),
-        "persistent-pod-state" => of::<PersistentPodState>(),
-        "delegate-pod" => of::<DelegatePod>(),
-        COMBINED => of::<Combined>(),
-        other => panic!("no module is called {other}"),
+    match ALL.iter().find(|policy| policy.name == module) {
+        Some(policy) => policy.operations,
+        None if module == COMBINED => Operations::of::<Combined>(),
+        None => panic!("no module is called {module}"),
     }
 }
 
-pub fn load(module: &str) -> Module {
-    Module::load(&fs::read(wasm(module)).unwrap()).unwrap()
+pub fn load(module: &str) -> LoadedModule {
+    LoadedModule::load(&fs::read(wasm(module)).unwrap()).unwrap()
 }
 
 /// A module's metadata.yml.
@@ -94,13 +84,15 @@ pub fn natively(
     host: &Capabilities,
 ) -> (AdmissionResponse, Vec<Call>) {
     let calls = RefCell::new(Vec::new());
-    let reply =
-        operations(module).0(&payload(request, settings), &|namespace, operation, payload| {
+    let reply = (operations(module).validate)(
+        &payload(request, settings),
+        &|namespace, operation, payload| {
             let result = host.call(namespace, operation, payload);
             let (operation, payload) =
                 (operation.to_owned(), serde_json::from_slice(payload).unwrap());
             calls.borrow_mut().push(Call { operation, payload, result: result.clone() });
             result
-        });
+        },
+    );
     (AdmissionResponse::from_reply(request, Ok(reply)), calls.into_inner())
 }

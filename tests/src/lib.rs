@@ -6,6 +6,7 @@ pub mod docs;
 pub mod evaluate;
 pub mod plane;
 pub mod pods;
+pub mod scenario;
 
 use std::{
     env, fs,
@@ -14,21 +15,21 @@ use std::{
     process::{Command, Output, Stdio},
 };
 
-use podwright::yaml::Documents;
+use podwright::{
+    policies::{ALL, Combined},
+    yaml::Documents,
+};
 use serde_json::Value;
 
+pub const COMBINED: &str = Combined::NAME;
+
 /// The single modules and their keys in the combined one, in its order.
-pub const POLICIES: [(&str, &str); 5] = [
-    ("namespace-priority", "namespacePriority"),
-    ("liveness-backup", "livenessBackup"),
-    ("proxy-pod", "proxyPod"),
-    ("persistent-pod-state", "persistentPodState"),
-    ("delegate-pod", "delegatePod"),
-];
-pub const COMBINED: &str = "podwright";
+pub fn policies() -> impl Iterator<Item = (&'static str, &'static str)> {
+    ALL.iter().map(|policy| (policy.name, policy.key))
+}
 
 pub fn modules() -> impl Iterator<Item = &'static str> {
-    POLICIES.iter().map(|(name, _)| *name).chain([COMBINED])
+    policies().map(|(name, _)| name).chain([COMBINED])
 }
 
 /// A path in the checkout.
@@ -40,15 +41,17 @@ pub fn read(relative: &str) -> String {
     fs::read_to_string(path(relative)).unwrap_or_else(|error| panic!("{relative}: {error}"))
 }
 
-/// A path in `dist/`.
-pub fn built(relative: &str) -> PathBuf {
-    let file = path("dist").join(relative);
-    assert!(file.exists(), "dist/{relative} is missing; run `make build`");
-    file
+/// One of our programs, built with the same profile as the running test or benchmark.
+pub fn program(name: &str) -> Command {
+    let running = env::current_exe().unwrap();
+    let mut candidates = running.ancestors().skip(1).take(2).map(|folder| folder.join(name));
+    Command::new(candidates.find(|it| it.is_file()).expect("built by `make programs`"))
 }
 
 pub fn wasm(module: &str) -> PathBuf {
-    built(&format!("{module}.wasm"))
+    let file = path(&format!("dist/{module}.wasm"));
+    assert!(file.exists(), "dist/{module}.wasm is missing; run `make modules`");
+    file
 }
 
 pub fn on_path(program: &str) -> bool {

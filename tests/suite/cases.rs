@@ -25,8 +25,10 @@ fn describe(Call { operation, payload, .. }: &Call) -> String {
 #[test]
 fn every_case_gives_its_whole_result() {
     for case in modules().flat_map(case::all) {
-        let reply =
-            evaluate::operations(&case.module).1(case.settings().to_string().as_bytes()).unwrap();
+        let reply = (evaluate::operations(&case.module).validate_settings)(
+            case.settings().to_string().as_bytes(),
+        )
+        .unwrap();
         let refusal = &case.expect.invalid_settings;
         let reply: Value = serde_json::from_slice(&reply).unwrap();
         assert_eq!(reply, json!({"valid": refusal.is_none(), "message": refusal}), "{}", case.name);

@@ -6,7 +6,7 @@ use std::{
 };
 
 use podwright_tests::{
-    built, corpus, evaluate, merged, path, pods, read, run, wasm, yaml, yaml_documents,
+    corpus, evaluate, merged, path, pods, program, read, run, wasm, yaml, yaml_documents,
 };
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -15,7 +15,7 @@ const NO_DEFAULTS: &str =
     "note: the API server's defaults are not applied, so real Pods have more fields\n";
 
 pub fn podwright() -> Command {
-    let mut command = Command::new(built("bin/podwright"));
+    let mut command = program("podwright");
     command.current_dir(path("")).env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
     command
 }

@@ -4,9 +4,8 @@ use std::{collections::BTreeSet, path::Path, process::Command};
 
 use podwright::policies::Combined;
 use podwright_tests::{
-    POLICIES, built,
     docs::{blocks, pages},
-    evaluate, modules, path, read, stdout, yaml,
+    evaluate, modules, path, policies, program, read, stdout, yaml,
 };
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -46,7 +45,7 @@ fn each_modules_readme_has_its_settings_their_defaults_and_a_valid_example() {
             })
             .collect();
 
-        let (properties, defaults) = match POLICIES.iter().find(|(name, _)| *name == module) {
+        let (properties, defaults) = match policies().find(|(name, _)| *name == module) {
             Some((_, key)) => {
                 let reference = schema["properties"][key]["anyOf"][0]["$ref"].as_str().unwrap();
                 (&schema.pointer(&reference[1..]).unwrap()["properties"], &defaults[key])
@@ -62,7 +61,9 @@ fn each_modules_readme_has_its_settings_their_defaults_and_a_valid_example() {
         assert_eq!(documented, actual, "{page}");
 
         let [example] = blocks(&page, "yaml settings").try_into().unwrap();
-        let reply = evaluate::operations(module).1(yaml(&example).to_string().as_bytes()).unwrap();
+        let reply =
+            (evaluate::operations(module).validate_settings)(yaml(&example).to_string().as_bytes())
+                .unwrap();
         assert_eq!(str::from_utf8(&reply).unwrap(), r#"{"valid":true,"message":null}"#, "{page}");
     }
 }
@@ -73,7 +74,7 @@ fn every_option_is_in_the_manual() {
         ("podwright", &["preview", "-h"][..], "docs/preview.md"),
         ("podwright-controller", &["-h"], "docs/controller.md"),
     ] {
-        let help = stdout(Command::new(built(&format!("bin/{program}"))).args(arguments), "");
+        let help = stdout(podwright_tests::program(program).args(arguments), "");
         let name = |rest: &str| {
             rest.chars().take_while(|c| c.is_ascii_lowercase() || *c == '-').collect::<String>()
         };

@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeSet, fs, sync::Arc};
 
-use podwright_host::{AdmissionResponse, Capabilities, Module, Status};
-use podwright_tests::{COMBINED, POLICIES, corpus, evaluate, items, modules, pods, wasm};
+use podwright_host::{AdmissionResponse, Capabilities, LoadedModule, Status};
+use podwright_tests::{COMBINED, corpus, evaluate, items, modules, pods, policies, wasm};
 use pretty_assertions::assert_eq;
 use serde_json::json;
 use wasmparser::{Parser, Payload};
@@ -49,7 +49,7 @@ fn each_module_answers_as_its_native_build_does() {
             br#""v1""#
         );
         let settings = if name == COMBINED {
-            POLICIES.iter().map(|(_, key)| (*key, json!({}))).collect()
+            policies().map(|(_, key)| (key, json!({}))).collect()
         } else {
             json!({})
         };
@@ -73,7 +73,7 @@ fn the_combined_metadata_is_the_union_of_the_single_ones() {
                 .map(ToString::to_string)
                 .collect::<BTreeSet<_>>()
         };
-        let singles = POLICIES.iter().flat_map(|(module, _)| entries(module));
+        let singles = policies().flat_map(|(module, _)| entries(module));
         assert_eq!(entries(COMBINED), singles.collect(), "{key}");
     }
 }
@@ -120,7 +120,7 @@ fn a_module_that_fails_or_runs_too_long_denies_with_500() {
 
 #[test]
 fn the_host_refuses_a_module_without_metadata() {
-    let error = Module::load(b"\0asm\x01\0\0\0").err().unwrap();
+    let error = LoadedModule::load(b"\0asm\x01\0\0\0").err().unwrap();
     assert_eq!(
         error.to_string(),
         "it has no io.kubewarden.metadata section, so policy-server would refuse it"

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use podwright_host::{AdmissionResponse, Capabilities};
-use podwright_tests::{COMBINED, POLICIES, corpus, evaluate, items, merged, pods};
+use podwright_tests::{COMBINED, corpus, evaluate, items, merged, pods, policies};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
@@ -33,10 +33,10 @@ fn admit(
 ) -> (AdmissionResponse, Value) {
     let request = pods::request(object.clone());
     let payload = random::spell(rng, &json!({"request": request, "settings": settings}));
-    let reply =
-        evaluate::operations(module).0(payload.as_bytes(), &|namespace, operation, payload| {
-            host.call(namespace, operation, payload)
-        });
+    let reply = (evaluate::operations(module).validate)(
+        payload.as_bytes(),
+        &|namespace, operation, payload| host.call(namespace, operation, payload),
+    );
     let response = AdmissionResponse::from_reply(&request, Ok(reply));
     assert!(response.allowed, "{module}: {response:?}");
     assert!(response.warnings.iter().flatten().all(|warning| warning.len() < 120));
@@ -60,7 +60,7 @@ fn every_pod_policy_is_lossless_and_idempotent() {
     let host = evaluate::usual_capabilities();
     for (mut rng, pod) in samples() {
         let pod = pods::opted_in(pod);
-        for (module, _) in &POLICIES[..4] {
+        for (module, _) in policies().take(4) {
             let (_, result) = admit(&mut rng, module, &json!({}), &pod, &host);
             assert_eq!(untouched_by(module, &result), untouched_by(module, &pod), "{module}");
             assert_eq!(
@@ -121,13 +121,12 @@ fn the_combined_module_equals_the_single_ones_in_turn() {
     let host = evaluate::usual_capabilities();
     for (index, (mut rng, pod)) in samples().enumerate() {
         let subset = index % 31 + 1;
-        let enabled: Vec<_> = POLICIES
-            .iter()
+        let enabled: Vec<_> = policies()
             .enumerate()
             .filter(|(bit, _)| subset >> bit & 1 == 1)
             .map(|(_, it)| it)
             .collect();
-        let settings: Value = enabled.iter().map(|(_, key)| (*key, json!({}))).collect();
+        let settings: Value = enabled.iter().map(|(_, key)| (key, json!({}))).collect();
         for object in [pods::chaperon(&pod), pods::opted_in(pod.clone()), pod] {
             let (mut expected, mut audit, mut warnings) =
                 (object.clone(), BTreeMap::new(), Vec::new());

@@ -67,6 +67,6 @@ pub enum Format {
 }
 
 fn namespace(text: &str) -> Result<String, String> {
-    let name = serde_json::from_value::<podwright::names::Name>(text.into());
+    let name = serde_json::from_value::<podwright::names::ObjectName>(text.into());
     name.map(|name| name.to_string()).map_err(|error| error.to_string())
 }

@@ -23,7 +23,7 @@ impl Gate {
             (NamespacePriority::NAME, settings.namespace_priority.is_none()),
             (LivenessBackup::NAME, settings.liveness_backup.is_none()),
             (ProxyPod::NAME, settings.proxy_pod.is_none()),
-            (PersistentPodState::NAME, settings.persistent_pod_state.is_none()),
+            (StickyPlacement::NAME, settings.persistent_pod_state.is_none()),
         ];
         let off = off.into_iter().filter(|(_, is_off)| *is_off);
         let mut closed: Vec<_> =

@@ -4,7 +4,7 @@ use std::{fs, path::Path, sync::Arc};
 
 use anyhow::{Context, Result};
 use podwright::{cluster::Snapshot, policies::Combined};
-use podwright_host::{Capabilities, Module};
+use podwright_host::{Capabilities, LoadedModule};
 use serde_json::{Value, json};
 
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub struct Wasm {
-    module: Module,
+    module: LoadedModule,
     settings: Value,
     /// The settings again, if this is the combined module.
     pub combined: Option<Combined>,
@@ -22,7 +22,7 @@ pub struct Wasm {
 impl Wasm {
     pub fn load(path: &Path, file: Option<SettingsFile>) -> Result<Self> {
         let name = || path.display().to_string();
-        let module = Module::load(&fs::read(path).with_context(name)?).with_context(name)?;
+        let module = LoadedModule::load(&fs::read(path).with_context(name)?).with_context(name)?;
         let is_combined = module.title.as_deref() == Some("podwright");
         let combined = is_combined.then(|| combined(file.as_ref())).transpose()?;
         let settings = file.as_ref().map_or(json!({}), |file| file.settings.clone());

@@ -61,7 +61,7 @@ fn parse(text: &str) -> serde_json::Result<Kinds> {
         #[serde(alias = "Group")]
         group: Option<names::NameOrEmpty>,
         #[serde(alias = "Version")]
-        version: names::Name,
+        version: names::ObjectName,
         #[serde(alias = "Kind")]
         kind: names::Kind,
     }

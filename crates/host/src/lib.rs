@@ -13,5 +13,5 @@ mod response;
 pub use calls::{Capabilities, Grant};
 #[cfg(feature = "live")]
 pub use live::LiveCluster;
-pub use module::{Instance, Module};
+pub use module::{Instance, LoadedModule};
 pub use response::{AdmissionResponse, Status, payload};

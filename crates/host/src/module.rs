@@ -20,7 +20,7 @@ use crate::{AdmissionResponse, Capabilities, Grant, metadata::Metadata, payload}
 /// policy-server's default timeout, in ticks of one second.
 const DEADLINES: EpochDeadlines = EpochDeadlines { wapc_init: 2, wapc_func: 2 };
 
-pub struct Module {
+pub struct LoadedModule {
     template: WasmtimeEngineProviderPre,
     /// The title in the module's metadata.
     pub title: Option<String>,
@@ -31,7 +31,7 @@ pub struct Module {
 /// One instance. Kubewarden uses each for a single call.
 pub struct Instance(WapcHost);
 
-impl Module {
+impl LoadedModule {
     pub fn load(wasm: &[u8]) -> Result<Self> {
         let Metadata { mut annotations, context_aware_resources: grants } = Metadata::of(wasm)?;
         let title = annotations.remove("io.kubewarden.policy.title");

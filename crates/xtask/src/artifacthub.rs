@@ -3,14 +3,14 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::{modules::Module, questions};
+use crate::{modules::Published, questions};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The date of this version. It is not read from the clock, so that the files are reproducible.
 const CREATED_AT: &str = "2027-01-02T00:00:00Z";
 
 /// `registry` and `source_url` may be empty, which leaves out what depends on them.
-pub fn package(module: &Module, registry: &str, source_url: &str) -> Result<Value> {
+pub fn package(module: &Published, registry: &str, source_url: &str) -> Result<Value> {
     let metadata = crate::read_yaml(&module.file("metadata.yml"))?;
     let about = &metadata["annotations"];
     let keywords = about["io.artifacthub.keywords"].as_str().unwrap_or_default();

@@ -1,13 +1,13 @@
 //! The chart's `values.schema.json`. Each policy's `settings` is the schema of its Rust type.
 
-use podwright::{names::Name, policies::Combined};
+use podwright::{names::ObjectName, policies::Combined};
 use serde_json::{Map, Value, json};
 
 use crate::modules::schema;
 
 pub fn values_schema() -> Value {
     let (flag, text) = (json!({"type": "boolean"}), json!({"type": "string"}));
-    let name = schema::<Name>();
+    let name = schema::<ObjectName>();
     let (map, list) = (json!({"type": "object"}), json!({"type": "array"}));
 
     let combined = schema::<Combined>();

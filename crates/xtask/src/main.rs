@@ -1,6 +1,5 @@
 //! The build steps that the Makefile leaves to Rust. Paths are relative to the checkout.
 
-mod annotate;
 mod artifacthub;
 mod chart;
 mod modules;
@@ -18,8 +17,6 @@ use serde_json::Value;
 
 #[derive(Parser)]
 enum Task {
-    /// Add Kubewarden's metadata section to a module.
-    Annotate(annotate::Annotate),
     /// Write the files that follow from the settings types and the metadata.
     Generate {
         /// Write nothing, and fail if a file is out of date.
@@ -38,7 +35,6 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::Annotate(task) => task.run(),
         Task::Generate { check } => {
             for (path, text) in generated()? {
                 if check {

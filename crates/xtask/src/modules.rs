@@ -2,29 +2,27 @@
 
 use std::path::PathBuf;
 
-use podwright::{admission::Policy, policies::*};
+use podwright::policies::{ALL, Combined, Listing};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::Value;
 
-const COMBINED: &str = "podwright";
-
-pub struct Module {
+pub struct Published {
     pub name: &'static str,
+    /// The policies that it runs.
+    pub policies: &'static [Listing],
     pub settings: Value,
 }
 
-pub fn all() -> [Module; 6] {
-    fn single<P: Policy + JsonSchema>() -> Module {
-        Module { name: P::NAME, settings: schema::<P>() }
-    }
-    [
-        single::<NamespacePriority>(),
-        single::<LivenessBackup>(),
-        single::<ProxyPod>(),
-        single::<PersistentPodState>(),
-        single::<DelegatePod>(),
-        Module { name: COMBINED, settings: schema::<Combined>() },
-    ]
+pub fn all() -> Vec<Published> {
+    let combined = schema::<Combined>();
+    let single = |policy: &'static Listing| Published {
+        name: policy.name,
+        policies: std::slice::from_ref(policy),
+        settings: combined["properties"][policy.key].clone(),
+    };
+    let mut all: Vec<_> = ALL.iter().map(single).collect();
+    all.push(Published { name: Combined::NAME, policies: ALL, settings: combined });
+    all
 }
 
 pub fn schema<T: JsonSchema>() -> Value {
@@ -35,11 +33,11 @@ pub fn schema<T: JsonSchema>() -> Value {
     settings.into_generator().into_root_schema_for::<T>().into()
 }
 
-impl Module {
+impl Published {
     /// The combined module's files are at the top, where Kubewarden's tools look for them.
     pub fn file(&self, name: &str) -> PathBuf {
         match self.name {
-            COMBINED => name.into(),
+            Combined::NAME => name.into(),
             module => ["policies", module, name].iter().collect(),
         }
     }

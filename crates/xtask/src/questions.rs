@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::modules::Module;
+use crate::modules::Published;
 
-pub fn for_module(module: &Module) -> Value {
+pub fn for_module(module: &Published) -> Value {
     json!({"questions": questions(&module.settings, "")})
 }
 

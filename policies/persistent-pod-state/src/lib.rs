@@ -1,3 +1,3 @@
 #![cfg(target_family = "wasm")]
 
-podwright::export!(podwright::policies::PersistentPodState);
+podwright::export!(podwright::policies::StickyPlacement);

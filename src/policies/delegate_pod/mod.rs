@@ -14,8 +14,9 @@ use crate::{
     admiralty::{DEFAULT_PREFIX, GROUP},
     admission::{Context, Denial, Operation, Outcome, Policy, Request},
     document::{Cursor, FieldError},
-    names::{KeyPrefix, Name, NameOrEmpty},
+    names::{KeyPrefix, NameOrEmpty, ObjectName},
     pod::LABELS,
+    reach::{Reach, Rule},
     settings::{Settings, SettingsError},
 };
 
@@ -29,16 +30,16 @@ pub struct DelegatePod {
     /// The prefix of Admiralty's labels and annotations.
     pub key_prefix: KeyPrefix,
     /// The scheduler of a converted delegate.
-    scheduler_name: Name,
+    scheduler_name: ObjectName,
     /// From a PriorityClass of the source cluster to one of this cluster. An empty value removes the class.
-    priority_class_map: BTreeMap<Name, NameOrEmpty>,
+    priority_class_map: BTreeMap<ObjectName, NameOrEmpty>,
 }
 
 impl Default for DelegatePod {
     fn default() -> Self {
         Self {
             key_prefix: DEFAULT_PREFIX,
-            scheduler_name: Name("admiralty-candidate".into()),
+            scheduler_name: ObjectName("admiralty-candidate".into()),
             priority_class_map: BTreeMap::new(),
         }
     }
@@ -60,6 +61,17 @@ impl Settings for DelegatePod {
 
 impl Policy for DelegatePod {
     const NAME: &'static str = "delegate-pod";
+    const REACH: Reach = Reach {
+        objects: &[Rule {
+            api_groups: &[GROUP],
+            api_versions: &["v1alpha1"],
+            resources: &["podchaperons"],
+            operations: &["CREATE"],
+        }],
+        // A delegate that was not repaired would run without its anti-affinity.
+        fails_closed: true,
+        ..Reach::NONE
+    };
 
     fn admit(&self, request: &mut Request, context: &mut Context) -> Result<Outcome, Denial> {
         if request.operation != Operation::Create || !request.is(GROUP, KIND) {
@@ -107,6 +119,6 @@ impl DelegatePod {
     }
 
     fn mapped_class(&self, class: &str) -> Option<&NameOrEmpty> {
-        self.priority_class_map.get(&Name(class.to_owned().into()))
+        self.priority_class_map.get(&ObjectName(class.to_owned().into()))
     }
 }

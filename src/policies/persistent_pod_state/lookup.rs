@@ -2,11 +2,11 @@
 
 use serde::Deserialize;
 
-use super::PersistentPodState;
+use super::StickyPlacement;
 use crate::{
     admission::Denial,
     cluster::{Cluster, Resource, Select},
-    kruise::{KIND, Spec, Status},
+    kruise::{Spec, Status},
     pod::Owner,
 };
 
@@ -32,7 +32,7 @@ impl Stored {
     }
 }
 
-impl PersistentPodState {
+impl StickyPlacement {
     /// The names of those that target a workload, oldest first.
     pub(super) fn names_targeting(
         &self,
@@ -71,6 +71,6 @@ impl PersistentPodState {
     }
 
     fn resource(&self, fields: &'static [&'static str]) -> Resource<'_> {
-        Resource { api_version: &self.api_version, kind: KIND, fields }
+        Resource { api_version: &self.api_version, fields, ..super::STATES }
     }
 }

@@ -7,10 +7,10 @@ use k8s_openapi::api::core::v1::{
 };
 use serde::de::IgnoredAny;
 
-use super::{PersistentPodState, lookup::Stored};
+use super::{NODES, StickyPlacement, lookup::Stored};
 use crate::{
     admission::{Context, Denial, Outcome, Request},
-    cluster::{Resource, Select},
+    cluster::Select,
     document::{Cursor, FieldError, Json, StringMap},
     kruise::{INJECTED_ANNOTATION, PodState, Spec, WEIGHTS},
     names::printable,
@@ -18,11 +18,10 @@ use crate::{
 };
 
 const HOSTNAME: &str = "kubernetes.io/hostname";
-const NODES: Resource = Resource { api_version: "v1", kind: "Node", fields: &["metadata"] };
 const PREFERRED: &[&str] =
     &["affinity", "nodeAffinity", "preferredDuringSchedulingIgnoredDuringExecution"];
 
-impl PersistentPodState {
+impl StickyPlacement {
     pub(super) fn place(
         &self,
         request: &mut Request,

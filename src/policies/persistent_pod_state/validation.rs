@@ -1,6 +1,6 @@
 //! Checks a PersistentPodState when it is written.
 
-use super::PersistentPodState;
+use super::StickyPlacement;
 use crate::{
     admission::{Denial, Operation, Outcome, Request},
     cluster::Cluster,
@@ -9,7 +9,7 @@ use crate::{
     names::printable,
 };
 
-impl PersistentPodState {
+impl StickyPlacement {
     pub(super) fn validate(
         &self,
         request: &mut Request,

@@ -14,12 +14,14 @@ use crate::{
 };
 
 const FINALIZERS: &[&str] = &["metadata", "finalizers"];
-const TARGETS: Resource = Resource {
+pub(super) const TARGETS: Resource = Resource {
     api_version: API_VERSION,
     kind: "Target",
+    plural: "targets",
     fields: &["spec.kubeconfigSecret", "spec.self"],
 };
-const CLUSTER_TARGETS: Resource = Resource { kind: "ClusterTarget", ..TARGETS };
+pub(super) const CLUSTER_TARGETS: Resource =
+    Resource { kind: "ClusterTarget", plural: "clustertargets", ..TARGETS };
 
 #[derive(Deserialize)]
 struct Target {

@@ -5,13 +5,17 @@ mod finalizers;
 
 use serde::{Deserialize, Serialize};
 
-use self::constraints::Constraints;
+use self::{
+    constraints::Constraints,
+    finalizers::{CLUSTER_TARGETS, TARGETS},
+};
 use crate::{
     admiralty::{DEFAULT_PREFIX, MANIFEST, USE_CONSTRAINTS, manifest},
     admission::{Context, Denial, Outcome, Policy, Request},
     document::{Cursor, Document, Json},
-    names::{Key, KeyPrefix, LabelValue, Name},
+    names::{Key, KeyPrefix, LabelValue, ObjectName},
     pod::{annotation, label, set_annotation},
+    reach::{Call, Gate, Reach, Read},
     settings::{Settings, SettingsError},
 };
 
@@ -24,7 +28,7 @@ pub struct ProxyPod {
     /// The prefix of Admiralty's labels, annotations and finalizers.
     pub key_prefix: KeyPrefix,
     /// The scheduler name by which Admiralty's controllers recognise a proxy.
-    pub scheduler_name: Name,
+    pub scheduler_name: ObjectName,
     /// The value of the `virtual-kubelet.io/provider` label and taint.
     provider: LabelValue,
     /// A fixed list of finalizers, in place of one for each Target. It needs no cluster reads.
@@ -38,7 +42,7 @@ impl Default for ProxyPod {
     fn default() -> Self {
         Self {
             key_prefix: DEFAULT_PREFIX,
-            scheduler_name: Name("admiralty-proxy".into()),
+            scheduler_name: ObjectName("admiralty-proxy".into()),
             provider: LabelValue("admiralty".into()),
             finalizers: None,
             cluster_targets: false,
@@ -60,6 +64,23 @@ impl Settings for ProxyPod {
 
 impl Policy for ProxyPod {
     const NAME: &'static str = "proxy-pod";
+    const REACH: Reach = Reach {
+        gate: Some(Gate { name: "proxy", label: "multicluster-scheduler", value: Some("enabled") }),
+        pods: Some(r#"object.metadata.?annotations[?$keyPrefix + "elect"].hasValue()"#),
+        reads: &[
+            Read {
+                resource: TARGETS,
+                calls: &[Call::ListResourcesByNamespace],
+                only_if: Some(("finalizers", "null")),
+            },
+            Read {
+                resource: CLUSTER_TARGETS,
+                calls: &[Call::ListResourcesAll],
+                only_if: Some(("clusterTargets", "true")),
+            },
+        ],
+        ..Reach::NONE
+    };
 
     fn admit(&self, request: &mut Request, context: &mut Context) -> Result<Outcome, Denial> {
         if !request.creates_pod() {

@@ -7,10 +7,9 @@
 use std::{env, fs, process::Command};
 
 use podwright_tests::{
-    POLICIES,
     case::{self, Case},
     evaluate::{self, Call},
-    modules, run, wasm,
+    modules, policies, run, wasm,
 };
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -48,7 +47,7 @@ fn main() {
 }
 
 fn key_of(module: &str) -> &str {
-    POLICIES.iter().find(|(name, _)| *name == module).map_or(module, |(_, key)| key)
+    policies().find(|(name, _)| *name == module).map_or(module, |(_, key)| key)
 }
 
 fn in_host(case: &Case) {

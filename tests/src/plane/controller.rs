@@ -5,7 +5,7 @@ use std::{path::Path, process::Command};
 use serde_json::Value;
 
 use super::{Process, eventually, free_port};
-use crate::{built, stdout, yaml};
+use crate::{program, stdout, yaml};
 
 pub struct Controller {
     pub process: Process,
@@ -14,11 +14,11 @@ pub struct Controller {
 
 impl Controller {
     pub fn crd() -> Value {
-        yaml(&stdout(Command::new(built("bin/podwright-controller")).arg("crd"), ""))
+        yaml(&stdout(program("podwright-controller").arg("crd"), ""))
     }
 
     pub fn start(kubeconfig: &Path, arguments: &[&str]) -> Self {
-        let (port, mut command) = (free_port(), Command::new(built("bin/podwright-controller")));
+        let (port, mut command) = (free_port(), program("podwright-controller"));
         command
             .env("KUBECONFIG", kubeconfig)
             .env_remove("RUST_LOG")

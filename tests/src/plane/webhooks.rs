@@ -11,12 +11,12 @@ use std::{
 use axum::{Json, Router, extract, routing::post};
 use axum_server::tls_rustls::RustlsConfig;
 use base64::{Engine, prelude::BASE64_STANDARD};
-use podwright_host::{AdmissionResponse, Capabilities, LiveCluster, Module};
+use podwright_host::{AdmissionResponse, Capabilities, LiveCluster, LoadedModule};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::{Api, Process, api::RUNTIME, eventually, free_port};
-use crate::{announce, evaluate, items, on_path, wasm};
+use crate::{announce, evaluate, items, scenario::is_present, wasm};
 
 /// The real policy-server.
 pub struct PolicyServer {
@@ -111,7 +111,7 @@ impl Served {
     /// The modules come from `dist/`, and read the cluster with `kubeconfig`.
     pub fn start(api: &Api, kubeconfig: &Path, policies: &[Value]) -> Self {
         static ONCE: Once = Once::new();
-        let is_real = on_path("policy-server");
+        let is_real = is_present("policy-server");
         ONCE.call_once(|| {
             announce(if is_real {
                 "policy-server serves the modules"
@@ -159,7 +159,7 @@ impl Served {
             client: Api::connect(kubeconfig).0,
             runtime: RUNTIME.handle().clone(),
         });
-        let (mut routes, mut modules) = (Router::new(), HashMap::<_, Arc<Module>>::new());
+        let (mut routes, mut modules) = (Router::new(), HashMap::<_, Arc<LoadedModule>>::new());
         for policy in policies {
             let module = modules
                 .entry(module(policy))

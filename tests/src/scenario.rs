@@ -1,0 +1,92 @@
+//! Tests that need root or programs that may be absent, each run in namespaces of its own.
+//!
+//! One whose needs are not met is reported as ignored, with the reason. `PODWRIGHT_REQUIRE=root`
+//! makes it fail instead if only root is missing, and `PODWRIGHT_REQUIRE=all` if anything is.
+
+use std::{
+    env, fs,
+    os::unix::fs::MetadataExt,
+    process::{Command, ExitCode},
+};
+
+use libtest_mimic::{Arguments, Completion, Trial};
+
+use crate::{on_path, stdout};
+
+/// Names the scenario that this process was started to run.
+const INSIDE: &str = "PODWRIGHT_SCENARIO";
+
+pub struct Scenario {
+    pub name: &'static str,
+    /// What must be on PATH, beyond the tools that `make cluster-tests` installs.
+    pub programs: &'static [&'static str],
+    pub body: fn(),
+}
+
+/// `scenarios!(PROGRAMS => first, second)` is a [`Scenario`] for each function, under its name.
+#[macro_export]
+macro_rules! scenarios {
+    ($programs:expr => $($body:path),+ $(,)?) => {
+        vec![$($crate::scenario::Scenario {
+            name: stringify!($body),
+            programs: $programs,
+            body: $body,
+        }),+]
+    };
+}
+
+/// The `main` of a test program.
+pub fn run(scenarios: Vec<Scenario>) -> ExitCode {
+    if let Some(name) = inside() {
+        (scenarios.iter().find(|it| it.name == name).unwrap().body)();
+        return ExitCode::SUCCESS;
+    }
+    let trial = |Scenario { name, programs, .. }| {
+        Trial::ignorable_test(name, move || {
+            if let Some(reason) = unmet(programs) {
+                return Ok(Completion::ignored_with(reason));
+            }
+            let output = isolated(name).output()?;
+            let log = String::from_utf8_lossy(&output.stderr);
+            if output.status.success() { Ok(Completion::Completed) } else { Err(log.into()) }
+        })
+    };
+    let trials = scenarios.into_iter().map(trial).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// Why something that needs root and `programs` cannot run here.
+pub fn unmet(programs: &[&str]) -> Option<String> {
+    if let Some(absent) = programs.iter().find(|program| !is_present(program)) {
+        return Some(format!("{absent} is not on PATH"));
+    }
+    let is_root = fs::metadata("/proc/self").unwrap().uid() == 0;
+    assert!(is_root || required().is_empty(), "PODWRIGHT_REQUIRE is set, and this needs root");
+    (!is_root).then(|| "it needs root".to_owned())
+}
+
+/// Whether an optional program is on PATH. Under `PODWRIGHT_REQUIRE=all` none is optional.
+pub fn is_present(program: &str) -> bool {
+    assert!(on_path(program) || required() != "all", "{program} is required, but not on PATH");
+    on_path(program)
+}
+
+fn required() -> String {
+    env::var("PODWRIGHT_REQUIRE").unwrap_or_default()
+}
+
+/// This program again, in namespaces that nothing can reach out of or outlive.
+pub fn isolated(name: &str) -> Command {
+    let mut command = Command::new("unshare");
+    command.args(["--net", "--mount", "--pid", "--cgroup", "--uts"]);
+    command.args(["--fork", "--kill-child", "--mount-proc"]);
+    command.arg(env::current_exe().unwrap()).env(INSIDE, name);
+    command
+}
+
+/// The name that [`isolated`] started this process for, if it did. Loopback is then up.
+pub fn inside() -> Option<String> {
+    let name = env::var(INSIDE).ok()?;
+    stdout(Command::new("busybox").args(["ip", "link", "set", "lo", "up"]), "");
+    Some(name)
+}
