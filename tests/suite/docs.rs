@@ -1,11 +1,11 @@
 //! The docs' examples are run, and their tables and links are checked.
 
-use std::{collections::BTreeSet, path::Path, process::Command};
+use std::{collections::BTreeSet, path::Path};
 
 use podwright::policies::Combined;
 use podwright_tests::{
     docs::{blocks, pages},
-    evaluate, modules, path, policies, program, read, stdout, yaml,
+    evaluate, modules, path, policies, read, stdout, yaml,
 };
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};

@@ -69,7 +69,7 @@ fn every_pod_policy_is_lossless_and_idempotent() {
                 "{module}"
             );
             let has_probe = |container: &Value| container.get("livenessProbe").is_some();
-            let has_work = *module != "liveness-backup"
+            let has_work = module != "liveness-backup"
                 || items(&pod["spec"]["containers"]).iter().any(has_probe);
             assert_eq!(result != pod, has_work, "{module}");
         }
@@ -126,7 +126,7 @@ fn the_combined_module_equals_the_single_ones_in_turn() {
             .filter(|(bit, _)| subset >> bit & 1 == 1)
             .map(|(_, it)| it)
             .collect();
-        let settings: Value = enabled.iter().map(|(_, key)| (key, json!({}))).collect();
+        let settings: Value = enabled.iter().map(|(_, key)| (*key, json!({}))).collect();
         for object in [pods::chaperon(&pod), pods::opted_in(pod.clone()), pod] {
             let (mut expected, mut audit, mut warnings) =
                 (object.clone(), BTreeMap::new(), Vec::new());

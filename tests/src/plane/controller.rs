@@ -1,6 +1,6 @@
 //! A running `podwright-controller`.
 
-use std::{path::Path, process::Command};
+use std::path::Path;
 
 use serde_json::Value;
 
