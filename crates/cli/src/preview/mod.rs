@@ -1,24 +1,37 @@
 //! The `preview` command: read everything, then admit and print one object at a time.
 
+mod delegate;
+mod engine;
+mod files;
+mod gates;
+mod input;
+mod options;
+mod output;
+mod settings;
+mod state;
+mod subject;
+#[cfg(feature = "wasm")]
+mod wasm;
+mod workload;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
+    process::ExitCode,
     sync::Arc,
 };
 
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::{
-    args::Options,
-    delegate,
+pub use self::options::{EXAMPLES, Options};
+use self::{
     engine::{Admission, Engine},
     gates::Gate,
     input::Input,
     output::Printer,
 };
 
-/// Says whether everything was admitted.
-pub fn run(options: &Options) -> Result<bool> {
+pub fn run(options: &Options) -> Result<ExitCode> {
     let engine = Engine::new(options)?;
     let mut input = Input::read(options)?;
     let gates = gates(&mut input, &engine)?;
@@ -55,7 +68,7 @@ pub fn run(options: &Options) -> Result<bool> {
             }
         }
     }
-    printer.finish(&notes)
+    Ok(if printer.finish(&notes)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// The gate of each namespace. A module other than the combined one has none, and sees all.

@@ -1,12 +1,23 @@
 //! Writes text from the input to a terminal or a pipe, safely.
 
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::{
+    io::{self, BufWriter, ErrorKind, Write},
+    process::ExitCode,
+};
 
 use anstream::{AutoStream, ColorChoice, stream::RawStream};
 use anstyle::Style;
 
 use crate::escape::escaped;
 
+/// Prints `error`, and gives the exit code for bad input or usage.
+pub fn fail(error: &anyhow::Error) -> ExitCode {
+    // If standard error is gone too, the exit code is all that is left.
+    let _ = writeln!(io::stderr(), "error: {}", escaped(&format!("{error:#}")));
+    ExitCode::from(2)
+}
+
+/// Standard output, which its reader may close early.
 pub fn stdout() -> impl Write {
     BufWriter::new(UntilClosed(io::stdout()))
 }

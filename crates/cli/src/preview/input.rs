@@ -9,9 +9,9 @@ use podwright::{
     yaml::{Node, YamlError},
 };
 
-use crate::{
-    args::Options,
+use super::{
     files::{STDIN, Source},
+    options::Options,
     state::{State, pruned},
     subject::{Manifest, Subject},
     workload,

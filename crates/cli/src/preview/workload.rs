@@ -8,7 +8,7 @@ use podwright::{
 };
 use serde_json::{Value, json};
 
-use crate::subject::{Manifest, check_metadata, string, to_value, with_metadata};
+use super::subject::{Manifest, check_metadata, string, to_value, with_metadata};
 
 /// Stands for a hash, a time or a random suffix that only the cluster can make.
 pub const GENERATED: &str = "xxxxx";

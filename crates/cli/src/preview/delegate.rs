@@ -8,7 +8,7 @@ use podwright::{
 };
 use serde_json::{Value, json};
 
-use crate::{
+use super::{
     engine::{Admission, in_library},
     subject::create_request,
     workload::{GENERATED, NO_UID},

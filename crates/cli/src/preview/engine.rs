@@ -12,7 +12,7 @@ use podwright::{
 };
 use serde_json::Value;
 
-use crate::{args::Options, settings::SettingsFile};
+use super::{options::Options, settings::SettingsFile};
 
 /// What became of a request.
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub struct Admission {
 pub enum Engine {
     Library(Box<Combined>),
     #[cfg(feature = "wasm")]
-    Wasm(Box<crate::wasm::Wasm>),
+    Wasm(Box<super::wasm::Wasm>),
 }
 
 impl Engine {
@@ -40,7 +40,7 @@ impl Engine {
         match &options.module {
             None => Ok(Self::Library(combined(settings.as_ref())?.into())),
             #[cfg(feature = "wasm")]
-            Some(path) => Ok(Self::Wasm(crate::wasm::Wasm::load(path, settings)?.into())),
+            Some(path) => Ok(Self::Wasm(super::wasm::Wasm::load(path, settings)?.into())),
             #[cfg(not(feature = "wasm"))]
             Some(_) => anyhow::bail!(
                 "--module needs a build with the `wasm` feature, such as that of `make build`"

@@ -14,7 +14,7 @@ use podwright::{
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::subject::{Manifest, check_metadata, to_value};
+use super::subject::{Manifest, check_metadata, to_value};
 
 #[derive(Default)]
 pub struct State {

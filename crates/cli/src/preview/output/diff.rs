@@ -7,7 +7,8 @@ use anyhow::Result;
 use serde_json::{Map, Value};
 use similar::{Algorithm, DiffTag};
 
-use super::{text::Screen, yaml};
+use super::yaml;
+use crate::terminal::Screen;
 
 pub fn print(screen: &mut Screen, before: &Value, after: &Value) -> Result<()> {
     Diff { screen, indent: 0 }.inside(before, after)

@@ -1,7 +1,6 @@
 //! Prints the results. With a format for programs, the report goes to standard error.
 
 mod diff;
-mod text;
 mod yaml;
 
 use std::io::{self, Write};
@@ -10,13 +9,14 @@ use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
-pub use text::stdout;
 
-use self::text::Screen;
 use crate::{
-    args::{Format, Options},
-    engine::Admission,
     escape::escaped,
+    preview::{
+        engine::Admission,
+        options::{Format, Options},
+    },
+    terminal::{Screen, stdout},
 };
 
 const TITLE: Style = Style::new().bold();

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use podwright::{policies::Combined, settings::Settings, yaml::Node};
 use serde_json::Value;
 
-use crate::{files::Source, subject::to_value};
+use super::{files::Source, subject::to_value};
 
 pub struct SettingsFile {
     name: String,

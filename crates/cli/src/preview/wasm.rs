@@ -7,7 +7,7 @@ use podwright::{cluster::Snapshot, policies::Combined};
 use podwright_host::{Capabilities, LoadedModule};
 use serde_json::{Value, json};
 
-use crate::{
+use super::{
     engine::{Admission, combined},
     settings::SettingsFile,
 };

@@ -1,10 +1,10 @@
-//! The command line.
+//! The options of `preview`.
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, ValueEnum};
 
-const EXAMPLES: &str = "\
+pub const EXAMPLES: &str = "\
 Examples:
   podwright preview deploy/
   helm template ./chart | podwright preview -n shop --explain -
@@ -12,17 +12,6 @@ Examples:
   podwright preview app.yaml --cluster cluster.yaml --output yaml
 
 Exit codes: 0 all admitted, 1 something denied, 2 bad input or usage.";
-
-/// Shows what podwright's admission policies would do to Kubernetes manifests
-#[derive(Parser)]
-#[command(name = "podwright", version, after_help = EXAMPLES)]
-pub enum Command {
-    /// Run the policies on the Pods that manifests would create
-    #[command(after_help = EXAMPLES)]
-    Preview(Options),
-    /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
-}
 
 #[derive(Args)]
 pub struct Options {
