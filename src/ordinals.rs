@@ -42,9 +42,7 @@ impl Ordinals {
 
     /// Whether the workload certainly wants no Pod called `pod_name`.
     pub fn excludes(&self, pod_name: &str) -> bool {
-        let suffix =
-            pod_name.rsplit_once('-').and_then(|(_, suffix)| ordinal(suffix.parse().ok()?));
-        let (Some(ordinal), Some(replicas)) = (suffix, self.replicas) else {
+        let (Some(ordinal), Some(replicas)) = (ordinal_of(pod_name), self.replicas) else {
             return false;
         };
         if ordinal < self.start || self.range_around(ordinal).is_some() {
@@ -59,6 +57,11 @@ impl Ordinals {
     fn range_around(&self, ordinal: u64) -> Option<&(u64, u64)> {
         self.reserved.iter().find(|(first, last)| (*first..=*last).contains(&ordinal))
     }
+}
+
+/// The number that ends the name of a StatefulSet's Pod.
+pub fn ordinal_of(pod_name: &str) -> Option<u64> {
+    ordinal(pod_name.rsplit_once('-')?.1.parse().ok()?)
 }
 
 /// Ordinals are 32-bit in the API, so the sums above cannot overflow.

@@ -11,6 +11,7 @@ use crate::log::{Event, Log};
 /// A call to the `kubewarden` binding: namespace, operation, payload.
 pub type HostCall<'h> = &'h dyn Fn(&str, &str, &[u8]) -> Result<Vec<u8>, String>;
 
+/// The policy server, as a [`Cluster`] and a [`Log`].
 pub struct Kubewarden<'h>(pub HostCall<'h>);
 
 impl Kubewarden<'_> {
@@ -31,8 +32,14 @@ impl Cluster for Kubewarden<'_> {
         let mut masks = std::collections::BTreeSet::new();
         masks.extend(query.fields.iter().map(|&field| field.to_owned()));
         let field_masks = Some(masks);
-        let (label_selector, field_selector) = (None, None);
-        let result = match (query.select, query.namespace.map(str::to_owned)) {
+        let (namespace, label_selector, field_selector) = match query.select {
+            Select::Watched(name) => {
+                (query.namespace, None, Some(["metadata.name=", name].concat()))
+            }
+            Select::Targeting { labels, .. } => (None, labels.map(str::to_owned), None),
+            _ => (query.namespace, None, None),
+        };
+        let result = match (query.select, namespace.map(str::to_owned)) {
             (Select::Cached(name) | Select::Fresh(name), namespace) => {
                 let name = name.to_owned();
                 let disable_cache = matches!(query.select, Select::Fresh(_));
@@ -79,11 +86,13 @@ fn classify(query: &Query, text: &str) -> ReadError {
     let text = text.lines().next().unwrap_or_default();
     let text = text.trim_start_matches("Host error: ");
     let text = text.trim_start_matches("Callback evaluation failure: ");
-    let discovery = text.strip_prefix(&format!("error finding resource {api_version} / {kind}: "));
+    // The host remembers a kind, so once its CRD is deleted the 404 answers the read itself.
+    let discovery = format!("error finding resource {api_version} / {kind}: ");
+    let answer = text.strip_prefix(&discovery).unwrap_or(text);
     if text.starts_with(&format!("Cannot find {api_version}/{kind} named '")) {
         ReadError::NotFound
     } else if text == format!("Cannot find resource {api_version}/{kind}")
-        || discovery.is_some_and(|answer| answer.starts_with("ApiError: 404 page not found"))
+        || answer.starts_with("ApiError: 404 page not found")
     {
         ReadError::KindAbsent
     } else {

@@ -13,34 +13,51 @@ pub trait Cluster {
     fn read(&self, query: &Query) -> Result<Vec<u8>, ReadError>;
 }
 
+/// One read.
 #[derive(Clone, Copy, Debug)]
 pub struct Query<'q> {
+    /// The group and version.
     pub api_version: &'q str,
+    /// The kind.
     pub kind: &'q str,
-    /// `None` for a cluster-wide kind.
+    /// `None` for a cluster-wide kind, or for every namespace.
     pub namespace: Option<&'q str>,
     /// The paths that are needed besides `metadata`. Never vary them by Pod: the host starts
     /// a watch that never ends for each distinct list.
     pub fields: &'q [&'q str],
+    /// Which objects.
     pub select: Select<'q>,
 }
 
+/// Which objects of a kind to read, and how fresh they must be.
 #[derive(Clone, Copy, Debug)]
 pub enum Select<'q> {
-    /// One object, which may be 5 s old.
+    /// The object of this name, which may be 5 s old.
     Cached(&'q str),
-    /// One object, straight from the API server.
+    /// The object of this name, straight from the API server.
     Fresh(&'q str),
+    /// A list with just the object of this name, from a watch of its own.
+    Watched(&'q str),
+    /// A list of them all, from a watch.
     All,
-    /// At least the objects with this `spec.targetRef.name`. Kubewarden returns all.
-    Targeting(&'q str),
+    /// A list with at least these objects. Kubewarden gives all that have the labels, from one
+    /// watch across the namespaces.
+    Targeting {
+        /// Their `spec.targetRef.name`.
+        name: &'q str,
+        /// A selector for their labels.
+        labels: Option<&'static str>,
+    },
 }
 
+/// Why a [`Cluster`] has no answer.
 #[derive(Debug, PartialEq)]
 pub enum ReadError {
+    /// The API server confirmed that there is no such object.
     NotFound,
     /// The API server confirmed that it does not serve the kind.
     KindAbsent,
+    /// Anything else, with its cause.
     Failed(String),
 }
 
@@ -71,6 +88,21 @@ pub struct Resource<'r> {
 }
 
 impl Resource<'_> {
+    /// The JSON text, or `None` if the object or its kind is confirmed absent.
+    pub(crate) fn text(
+        self,
+        cluster: &dyn Cluster,
+        namespace: Option<&str>,
+        select: Select,
+    ) -> Result<Option<String>, Unreadable> {
+        let Self { api_version, kind, fields, .. } = self;
+        match cluster.read(&Query { api_version, kind, namespace, fields, select }) {
+            Ok(json) => String::from_utf8(json).map(Some).map_err(|error| self.unreadable(error)),
+            Err(ReadError::NotFound | ReadError::KindAbsent) => Ok(None),
+            Err(ReadError::Failed(cause)) => Err(self.unreadable(cause)),
+        }
+    }
+
     /// `None` if the object or its kind is confirmed absent. Any other failure denies.
     pub(crate) fn get<T: DeserializeOwned>(
         self,
@@ -78,15 +110,12 @@ impl Resource<'_> {
         namespace: Option<&str>,
         select: Select,
     ) -> Result<Option<T>, Unreadable> {
-        let Self { api_version, kind, fields, .. } = self;
-        let query = Query { api_version, kind, namespace, fields, select };
-        let cause = match cluster.read(&query).map(|json| serde_json::from_slice(&json)) {
-            Ok(Ok(object)) => return Ok(Some(object)),
-            Err(ReadError::NotFound | ReadError::KindAbsent) => return Ok(None),
-            Ok(Err(malformed)) => malformed.to_string(),
-            Err(ReadError::Failed(cause)) => cause,
-        };
-        Err(Unreadable { kind, cause })
+        let object = self.text(cluster, namespace, select)?.map(|it| serde_json::from_str(&it));
+        object.transpose().map_err(|error| self.unreadable(error))
+    }
+
+    fn unreadable(self, cause: impl ToString) -> Unreadable {
+        Unreadable { kind: self.kind, cause: cause.to_string() }
     }
 
     /// Empty if the kind is confirmed absent. Any other failure denies.

@@ -10,6 +10,7 @@ use crate::{
 
 const CLUSTER_WIDE: [&str; 4] = ["Namespace", "Node", "PriorityClass", "ClusterTarget"];
 
+/// A [`Cluster`] that holds the objects that it was given.
 #[derive(Debug, Default)]
 pub struct Snapshot {
     /// By group, kind and namespace.
@@ -25,7 +26,6 @@ struct Collection {
 impl Snapshot {
     /// Adds an object, in place of any of the same name.
     pub fn insert(&mut self, object: Json, default_namespace: &str) -> Result<(), FieldError> {
-        let text = object.to_text();
         let mut object = Document::new(object);
         let mut object = object.cursor();
         let api_version = object.required_string(&["apiVersion"])?;
@@ -37,6 +37,10 @@ impl Snapshot {
             _ => default_namespace.into(),
         };
         let key = [api_group(&api_version), &kind, &namespace].map(str::to_owned);
+        if !namespace.is_empty() {
+            object.set(&["metadata", "namespace"], namespace.into_owned())?;
+        }
+        let text = object.value(&[])?.map(Json::to_text).unwrap_or_default();
         let collection = self.collections.entry(key).or_default();
         if let Some(target) = object.peek(&["spec", "targetRef", "name"]) {
             let names = collection.names_by_target.entry(target.into()).or_default();
@@ -58,8 +62,14 @@ impl Cluster for Snapshot {
                 let object = by_name.get(name).ok_or(ReadError::NotFound)?;
                 return Ok(object.clone().into_bytes());
             }
+            Select::Watched(name) => Vec::from_iter(by_name.get(name).map(String::as_str)),
+            Select::All if query.namespace.is_none() => {
+                let from_here = self.collections.range(key.clone()..);
+                let of_kind = from_here.take_while(|(other, _)| other[..2] == key[..2]);
+                of_kind.flat_map(|(_, it)| it.by_name.values()).map(String::as_str).collect()
+            }
             Select::All => by_name.values().map(String::as_str).collect(),
-            Select::Targeting(target) => {
+            Select::Targeting { name: target, .. } => {
                 let names = names_by_target.get(target).into_iter().flatten();
                 names.filter_map(|name| Some(by_name.get(name)?.as_str())).collect()
             }

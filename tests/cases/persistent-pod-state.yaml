@@ -30,10 +30,40 @@ cases:
         metadata: &injected {annotations: {kruise.io/injected-persistent-pod-state: db}}
         spec: {nodeSelector: {zone: a}}
       audit: &placed {persistent-pod-state: placed the Pod by its record in PersistentPodState db}
-      calls: &reads [list PersistentPodState, get fresh PersistentPodState]
-  - name: the record wins over the template, with a warning
+      calls: &reads [list all PersistentPodState not generated, get fresh PersistentPodState]
+  - name: a nodeSelector that names another zone wins over the record
     object: {spec: {nodeSelector: {zone: b}}}
-    expect: {<<: *pinned, warnings: [the recorded placement overrides nodeSelector zone]}
+    expect: &ignored
+      changes: {metadata: *injected}
+      audit: {persistent-pod-state: "marked the Pod, whose template rules out its record in PersistentPodState db"}
+      warnings: ["the Pod's record is ignored: its template rules out the recorded zone"]
+      calls: *reads
+  - name: so does a required affinity, if each of its terms rules the record out
+    object:
+      spec:
+        affinity:
+          nodeAffinity:
+            requiredDuringSchedulingIgnoredDuringExecution:
+              nodeSelectorTerms:
+                - &not-a {matchExpressions: [{key: disk, operator: Exists}, {key: zone, operator: NotIn, values: [a]}]}
+                - matchExpressions: [{key: zone, operator: In, values: [b, c]}]
+                - matchExpressions: [{key: rack, operator: DoesNotExist}]
+                - matchExpressions: [{key: rack, operator: Gt, values: ["1"]}]
+                - {}
+    expect: *ignored
+  - name: one term that leaves room for the record keeps the pin
+    object:
+      spec:
+        affinity:
+          nodeAffinity:
+            requiredDuringSchedulingIgnoredDuringExecution:
+              nodeSelectorTerms:
+                - *not-a
+                - matchExpressions: [{key: zone, operator: In, values: [a, b]}, {key: disk, operator: DoesNotExist}]
+    expect: *pinned
+  - name: a template that agrees with the record needs only the annotation
+    object: {spec: {nodeSelector: {zone: a}}}
+    expect: {<<: *pinned, changes: {metadata: *injected}}
   - name: appends preferred terms, none empty, twice or badly weighted
     cluster:
       - <<: *state
@@ -72,12 +102,45 @@ cases:
       - {<<: *state, metadata: {name: a-newer, creationTimestamp: "2026-03-01T00:00:00Z"}}
       - {<<: *state, metadata: {name: same-age, creationTimestamp: "2026-02-01T00:00:00Z"}}
       - {<<: *state, metadata: {name: a-leaving, creationTimestamp: &old "2026-01-01T00:00:00Z", deletionTimestamp: *old}}
+    expect:
+      <<: *pinned
+      calls: [list all PersistentPodState not generated, get fresh PersistentPodState, get fresh PersistentPodState, get fresh PersistentPodState]
+  - name: a generated object is found by the owner's name
+    cluster: [{<<: *state, metadata: {name: db, labels: &generated {app.kubernetes.io/managed-by: podwright-controller}}}]
     expect: *pinned
+  - name: an object in another namespace is not the owner's
+    cluster: [{<<: *state, metadata: {name: db, namespace: other}}]
+    expect: {calls: *reads}
+  - name: a large workload's object is watched, not fetched
+    object: {metadata: {name: db-16}}
+    cluster: [{<<: *state, status: {podStates: {db-16: {nodeTopologyLabels: {zone: a}}}}}]
+    expect: {<<: *pinned, calls: [list all PersistentPodState, list PersistentPodState metadata.name=db]}
+  - name: a large workload with no object costs no watch of its own
+    object: {metadata: {name: db-16}}
+    cluster: []
+    expect: {calls: [list all PersistentPodState]}
+  - name: another workload's odd object, and an odd generation, deny nothing
+    cluster:
+      - {<<: *state, status: {observedGeneration: 1.0000000001, podStates: {db-0: {nodeTopologyLabels: {zone: a}}, db-1: text}}}
+      - {<<: *state, metadata: {name: odd}, spec: {targetRef: {name: 1}}}
+      - {<<: *state, metadata: {name: odder}, spec: text}
+    expect: *pinned
+  - name: a recorded Pod is denied if its own object cannot be read
+    cluster: [&heavy {<<: *state, spec: {<<: *by-zone, preferredPersistentTopology: [{weight: 3000000000}]}}]
+    expect:
+      denied: [400, "persistent-pod-state: PersistentPodState db cannot be used: spec.preferredPersistentTopology[0].weight has the wrong type, or is out of range"]
+      calls: *reads
+  - {name: a Pod with no record in such an object passes, object: {metadata: {name: db-2}}, cluster: [*heavy], expect: {calls: *reads}}
   - name: the owner's group must match too
     object: {metadata: {ownerReferences: [{apiVersion: apps.kruise.io/v1beta1, kind: StatefulSet, name: db, controller: true}]}}
-    expect: &listed {calls: [list PersistentPodState]}
+    expect: {calls: *reads}
   - {name: a Pod with no record is left alone, object: {metadata: {name: db-2}}, expect: {calls: *reads}}
-  - {name: a record with no labels places nothing, object: {metadata: {name: db-1}}, expect: {calls: *reads}}
+  - name: a record with no labels only marks the Pod
+    object: {metadata: {name: db-1}}
+    expect:
+      changes: {metadata: *injected}
+      audit: {persistent-pod-state: "marked the Pod, with nothing to place it by in its record in PersistentPodState db"}
+      calls: *reads
   - name: another owner needs no read
     object: &custom {metadata: {ownerReferences: [{apiVersion: example.com/v2, kind: Database, name: db, controller: true}]}}
     unreadable: &down {PersistentPodState: connection refused}
@@ -92,9 +155,12 @@ cases:
     unreadable: *down
     expect:
       denied: [500, "persistent-pod-state: cannot read PersistentPodState: connection refused; check the policy's contextAwareResources and the policy server's rights"]
-      calls: [list PersistentPodState]
+      calls: [list all PersistentPodState not generated]
   - name: a missing CRD means no records
     unreadable: {PersistentPodState: Cannot find resource apps.kruise.io/v1alpha1/PersistentPodState}
+    expect: &listed {calls: [list all PersistentPodState not generated]}
+  - name: so does a CRD that was deleted
+    unreadable: {PersistentPodState: "ApiError: 404 page not found"}
     expect: *listed
   - name: a deleted Node still pins by default
     cluster: [&by-host {<<: *state, spec: {targetRef: *target, requiredPersistentTopology: {nodeTopologyKeys: [zone, kubernetes.io/hostname]}}}]
@@ -107,12 +173,25 @@ cases:
     cluster: [*by-host]
     expect:
       <<: *pinned
-      warnings: ["the recorded Node no longer exists, so the Pod is not pinned to it"]
-      calls: &node-reads [list PersistentPodState, get fresh PersistentPodState, get fresh Node]
+      warnings: ["the recorded Node no longer exists, so the policy does not pin the Pod to it"]
+      calls: &node-reads [list all PersistentPodState not generated, get fresh PersistentPodState, get fresh Node]
   - name: releaseWhenNodeGone looks the Node up by name, not by hostname
     settings: *release
     cluster: [*by-host, {apiVersion: v1, kind: Node, metadata: {name: node-1}}]
     expect: {<<: *on-host, calls: *node-reads}
+  - name: a pin to a Node yields to a template that rules out another label of that Node
+    object: &other-pool {spec: {nodeSelector: {pool: new}}}
+    cluster: [*by-host, {apiVersion: v1, kind: Node, metadata: {name: node-1, labels: {pool: old}}}]
+    expect: {<<: *ignored, warnings: ["the Pod's record is ignored: its template rules out the recorded pool"], calls: *node-reads}
+  - name: but not if that Node cannot be read
+    object: *other-pool
+    cluster: [*by-host]
+    unreadable: {Node: forbidden}
+    expect: {<<: *on-host, calls: *node-reads}
+  - name: a pin to a Node yields to a template that names another Node
+    object: {spec: {affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [node-2]}]}]}}}}}
+    cluster: [*by-host]
+    expect: {<<: *ignored, warnings: ["the Pod's record is ignored: its template rules out the recorded metadata.name"]}
   - name: a failed Node read releases nothing
     settings: *release
     cluster: [*by-host]
@@ -128,7 +207,22 @@ cases:
     object: {<<: *written, metadata: {name: second}}
     expect:
       denied: [400, "persistent-pod-state: PersistentPodState db already has this target"]
-      calls: [list PersistentPodState]
+      calls: *reads
+  - name: a copy of a generated object under another name is denied
+    object: {<<: *written, metadata: {name: copy, labels: *generated}}
+    cluster: []
+    expect:
+      denied: [400, "persistent-pod-state: label app.kubernetes.io/managed-by=podwright-controller is only for an object with its workload's name"]
+      calls: *reads
+  - name: a misspelt retention policy is denied
+    object: {<<: *written, spec: {<<: *by-zone, persistentPodStateRetentionPolicy: whenDeleted}}
+    expect:
+      <<: *listed
+      denied: [400, "persistent-pod-state: spec.persistentPodStateRetentionPolicy must be WhenScaled or WhenDeleted"]
+  - name: an update may mend a spec that cannot be read
+    request: {operation: UPDATE, oldObject: *heavy}
+    object: *written
+    expect: *listed
   - name: every empty field is listed
     object: &empty {<<: *written, spec: {targetRef: {name: ""}}}
     expect:
@@ -144,7 +238,7 @@ cases:
       denied: [400, 'persistent-pod-state: spec.targetRef is apps/Deployment, not a StatefulSet or a kind in the policy''s workloads; spec.targetRef cannot be changed; spec.preferredPersistentTopology[0].weight must be from 1 to 100; topology key `a b\n` is not a valid label key']
   - name: a field of the wrong type is named
     object: {<<: *written, spec: {preferredPersistentTopology: [{weight: heavy}]}}
-    expect: {denied: [400, "persistent-pod-state: spec.preferredPersistentTopology[0].weight has the wrong type"]}
+    expect: {denied: [400, "persistent-pod-state: spec.preferredPersistentTopology[0].weight has the wrong type, or is out of range"]}
   - name: an update that leaves spec alone always passes
     request: {operation: UPDATE, oldObject: *empty}
     object: {<<: *empty, metadata: {name: db, labels: {new: label}}}

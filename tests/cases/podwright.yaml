@@ -52,7 +52,7 @@ cases:
         proxy-pod: made the Pod a proxy for scheduler admiralty-proxy, with 0 finalizer(s)
         persistent-pod-state: placed the Pod by its record in PersistentPodState db
       warnings: ["the kubelet no longer runs this Pod's liveness probes: they were moved to an annotation"]
-      calls: [get Namespace, log pod.assign_priority_class high, list Target, list PersistentPodState, get fresh PersistentPodState]
+      calls: [get Namespace, log pod.assign_priority_class high, list Target, list all PersistentPodState not generated, get fresh PersistentPodState]
   - name: a denial discards the earlier changes and stops the later policies
     unreadable: {Target: connection refused}
     expect:

@@ -1,53 +1,46 @@
-//! Records where each StatefulSet Pod ran, for the persistent-pod-state policy.
-//!
-//! Watches fill the [`world`], its changes are routed into the [`queue`], and [`reconcile`]
-//! carries out what the pure functions in [`decide`] ask for.
+//! Reads the flags, and runs the jobs until a signal comes.
 
-mod api;
-mod cache;
-mod crd;
-mod decide;
-mod http;
-mod kinds;
-mod metrics;
-mod model;
-mod queue;
-mod reconcile;
-mod watch;
-mod world;
-
-use std::{io::Write, net::SocketAddr, sync::Arc};
+use std::{io::Write, net::SocketAddr};
 
 use anyhow::{Context, Result};
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueEnum};
+use podwright_controller::{
+    liveness, placement,
+    runtime::{ApiServer, Runtime, http},
+};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
-use crate::{
-    api::Cluster, metrics::Metrics, model::Name, queue::Queue, reconcile::Reconciler, world::World,
-};
-
-/// Records where each StatefulSet Pod ran, for podwright's persistent-pod-state policy
+/// Records where StatefulSet Pods ran, and replaces Pods whose held liveness probes fail
 ///
 /// It finds its cluster through KUBECONFIG, ~/.kube/config or its service account.
 #[derive(Parser)]
 #[command(version)]
 struct Options {
-    /// Serve /healthz, /readyz and /metrics here, such as 0.0.0.0:8080
-    #[arg(long, value_name = "ADDR")]
-    listen: Option<SocketAddr>,
-    /// The ConfigMap that lists custom workload kinds
-    #[arg(
-        long,
-        value_name = "NAMESPACE/NAME",
-        default_value = "kruise-system/kruise-configuration"
-    )]
-    config_map: Name,
+    /// The jobs to run
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "placement")]
+    jobs: Vec<Job>,
+    /// Serve /healthz, /readyz and /metrics here, such as 127.0.0.1:8080, or :8080 for every
+    /// IPv4 and IPv6 address
+    #[arg(long, value_name = "ADDR", value_parser = http::addresses)]
+    listen: Option<Box<[SocketAddr]>>,
     /// What to log, such as `debug` or `info,kube=debug`
     #[arg(long, value_name = "FILTER", env = "RUST_LOG", default_value = "info,kube_client=error")]
     log: String,
+    #[command(flatten, next_help_heading = "The job placement")]
+    placement: placement::Options,
+    #[command(flatten, next_help_heading = "The job liveness")]
+    liveness: liveness::Options,
     #[command(subcommand)]
     command: Option<Command>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Job {
+    /// Record where Pods ran, for the persistent-pod-state policy
+    Placement,
+    /// The guard: replace Pods whose held liveness probes fail
+    Liveness,
 }
 
 #[derive(Subcommand)]
@@ -60,47 +53,26 @@ enum Command {
 async fn main() -> Result<()> {
     let options = Options::parse();
     if let Some(Command::Crd) = options.command {
-        return Ok(
-            std::io::stdout().write_all(serde_saphyr::to_string(&crd::definition())?.as_bytes())?
-        );
+        let crd = serde_saphyr::to_string(&placement::crd::definition())?;
+        return Ok(std::io::stdout().write_all(crd.as_bytes())?);
     }
     let filter = EnvFilter::try_new(&options.log).context("--log")?;
     tracing_subscriber::fmt().json().flatten_event(true).with_env_filter(filter).init();
 
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let cluster = Cluster::find().await.context("cannot find a cluster; set KUBECONFIG")?;
-    let metrics = Arc::new(Metrics::new());
-    let (kinds, latest_kinds) = tokio::sync::watch::channel(kinds::built_in());
+    let config = kube::Config::infer().await.context("cannot find a cluster; set KUBECONFIG")?;
+    let runtime = Runtime::new(ApiServer::connect(config)?);
+    let runs = |job| options.jobs.contains(&job);
     // Each write is one conditional request, so the work can stop anywhere.
     tokio::select! {
-        result = http::serve(options.listen, Arc::clone(&metrics)) => result?,
-        () = kinds::follow(cluster.client().clone(), &options.config_map, kinds) => {}
-        () = run(&cluster, latest_kinds, &metrics) => {}
+        result = http::serve(options.listen.as_deref(), &runtime.health) => result?,
+        () = runtime.health.follow(&runtime.api) => {}
+        () = placement::run(&runtime, &options.placement), if runs(Job::Placement) => {}
+        result = liveness::run(&runtime, &options.liveness), if runs(Job::Liveness) => result?,
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }
     tracing::info!("stopped");
     Ok(())
-}
-
-/// Starts afresh whenever the kinds change, since they decide which Pods are cached.
-async fn run(
-    cluster: &Cluster,
-    mut kinds: tokio::sync::watch::Receiver<kinds::Kinds>,
-    metrics: &Metrics,
-) {
-    // A short wait for the ConfigMap saves listing every Pod twice.
-    let _ = tokio::time::timeout(std::time::Duration::from_secs(2), kinds.changed()).await;
-    loop {
-        let world = World::new(&kinds.borrow_and_update());
-        let (queue, workers) = Queue::new();
-        let reconciler = Reconciler::new(cluster, &world, metrics);
-        metrics.set_ready(false);
-        tokio::select! {
-            () = watch::everything(cluster, &world, &queue, metrics) => {}
-            () = workers.run(&queue, async |task| reconciler.run(task).await) => {}
-            Ok(()) = kinds.changed() => {}
-        }
-    }
 }

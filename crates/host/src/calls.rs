@@ -58,15 +58,19 @@ impl Capabilities {
                  The violation has been reported."
             ));
         }
-        if read.label_selector.is_some() || read.field_selector.is_some() {
-            return Err("podwright's host does not support selectors".to_owned());
-        }
+        let unsupported = || "podwright's host does not support this selector".to_owned();
+        let watched = read.field_selector.as_ref().map(|it| it.strip_prefix("metadata.name="));
+        let left_out = read.label_selector.as_ref().map(|it| it.split_once("!="));
+        let left_out = left_out.map(|it| it.ok_or_else(unsupported)).transpose()?;
         let namespace = read.namespace.as_deref();
         let fields: &Vec<_> = &read.field_masks.iter().flatten().map(String::as_str).collect();
         let select = match &read.name {
             Some(name) if read.disable_cache => Select::Fresh(name),
             Some(name) => Select::Cached(name),
-            None => Select::All,
+            None => match watched {
+                Some(name) => Select::Watched(name.ok_or_else(unsupported)?),
+                None => Select::All,
+            },
         };
         let query = Query { api_version, kind, namespace, fields, select };
         let json = self.cluster.read(&query).map_err(|error| {
@@ -78,20 +82,26 @@ impl Capabilities {
             };
             format!("Callback evaluation failure: {cause}")
         })?;
-        masked(&json, &query).map_err(|error| error.to_string())
+        masked(&json, &query, left_out).map_err(|error| error.to_string())
     }
 }
 
-fn masked(json: &[u8], query: &Query) -> serde_json::Result<Vec<u8>> {
+/// `left_out` is a label, with its value, that no item of a list may have.
+fn masked(
+    json: &[u8],
+    query: &Query,
+    left_out: Option<(&str, &str)>,
+) -> serde_json::Result<Vec<u8>> {
     let mut reply: Value = serde_json::from_slice(json)?;
+    let objects = match query.select {
+        Select::Cached(_) | Select::Fresh(_) => &mut reply,
+        _ => &mut reply["items"],
+    };
+    if let (Value::Array(items), Some((key, value))) = (&mut *objects, left_out) {
+        items.retain(|item| item["metadata"]["labels"][key] != value);
+    }
     if !query.fields.is_empty() {
-        let paths = [query.fields, &["apiVersion", "kind", "metadata"]].concat();
-        match query.select {
-            Select::All => {
-                reply.get_mut("items").into_iter().for_each(|items| prune(items, &paths))
-            }
-            _ => prune(&mut reply, &paths),
-        }
+        prune(objects, &[query.fields, &["apiVersion", "kind", "metadata"]].concat());
     }
     serde_json::to_vec(&reply)
 }

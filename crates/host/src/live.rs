@@ -2,7 +2,7 @@
 
 use kube::{
     Api, Client,
-    api::{ApiResource, DynamicObject, GroupVersionKind},
+    api::{ApiResource, DynamicObject, GroupVersionKind, ListParams},
     core::GroupVersion,
 };
 use podwright::cluster::{Cluster, Query, ReadError, Select};
@@ -26,6 +26,10 @@ impl Cluster for LiveCluster {
                 Select::Cached(name) | Select::Fresh(name) => {
                     let object = api.get_opt(name).await.map_err(failed)?;
                     serde_json::to_vec(&object.ok_or(ReadError::NotFound)?)
+                }
+                Select::Watched(name) => {
+                    let only = ListParams::default().fields(&format!("metadata.name={name}"));
+                    serde_json::to_vec(&api.list(&only).await.map_err(failed)?)
                 }
                 _ => serde_json::to_vec(&api.list(&Default::default()).await.map_err(failed)?),
             };

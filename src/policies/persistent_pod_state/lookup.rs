@@ -1,76 +1,133 @@
-//! Finds a workload's PersistentPodState.
+//! Finds a workload's PersistentPodState, at a cost that other workloads do not raise.
+//!
+//! Each distinct list costs the host a watch that never ends, and each get fetches the whole
+//! object. So:
+//!
+//! - A generated object has its workload's name, and is fetched by that name.
+//! - One list, across all namespaces, finds the objects that people wrote under other names.
+//! - A Pod with a high ordinal belongs to a large workload, whose object would be fetched once for
+//!   each Pod of a burst. That object is watched instead, once a second list shows that it exists.
+//!
+//! Objects are read leniently, so that an odd one affects no other workload.
 
-use serde::Deserialize;
-
-use super::StickyPlacement;
+use super::{STATES, StickyPlacement};
 use crate::{
     admission::Denial,
     cluster::{Cluster, Resource, Select},
-    kruise::{Spec, Status},
-    pod::Owner,
+    document::{Cursor, Document, Json, Plan},
+    kruise::NOT_GENERATED,
+    names::api_group,
+    ordinals::ordinal_of,
 };
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Stored {
-    pub metadata: Metadata,
-    pub spec: Spec,
-    pub status: Option<Status>,
+/// The most fetches that a burst of one workload's Pods causes.
+const FETCHED_ORDINALS: u64 = 16;
+
+const LEVEL: Plan = Plan::Open(&[]);
+const TARGETS: Plan = Plan::Open(&[("items", Plan::Open(&[("metadata", LEVEL)]))]);
+const RECORDS: &[(&str, Plan)] = &[("status", Plan::Open(&[("podStates", LEVEL)]))];
+
+/// A workload, as a PersistentPodState targets it.
+#[derive(Clone, Copy)]
+pub(super) struct Target<'t> {
+    pub namespace: &'t str,
+    pub group: &'t str,
+    pub kind: &'t str,
+    pub name: &'t str,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Metadata {
+/// The parts of a PersistentPodState that bear on one Pod, as JSON text.
+pub(super) struct Found {
     pub name: String,
-    creation_timestamp: Option<String>,
-    deletion_timestamp: Option<String>,
+    pub spec: String,
+    pub record: Option<String>,
+    created: String,
 }
 
-impl Stored {
-    fn serves(&self, group: &str, kind: &str, name: &str) -> bool {
-        self.metadata.deletion_timestamp.is_none() && self.spec.target_ref.is(group, kind, name)
+impl Target<'_> {
+    /// The name of `state`, if it targets this workload and is not being deleted.
+    fn served_by(&self, state: &mut Cursor) -> Option<String> {
+        let mut field = |path: &[&str]| state.peek(path).unwrap_or_default();
+        let serves = field(&["metadata", "namespace"]) == self.namespace
+            && field(&["spec", "targetRef", "name"]) == self.name
+            && field(&["spec", "targetRef", "kind"]) == self.kind
+            && api_group(&field(&["spec", "targetRef", "apiVersion"])) == self.group
+            && field(&["metadata", "deletionTimestamp"]).is_empty();
+        serves.then(|| field(&["metadata", "name"]).into_owned())
     }
 }
 
 impl StickyPlacement {
-    /// The names of those that target a workload, oldest first.
-    pub(super) fn names_targeting(
+    /// The oldest PersistentPodState that targets the workload, with the record of `pod_name`.
+    pub(super) fn find(
         &self,
         cluster: &dyn Cluster,
-        namespace: &str,
-        [group, kind, name]: [&str; 3],
-    ) -> Result<Vec<String>, Denial> {
-        // The mask keeps other workloads' records out of the reply.
-        let resource = self.resource(&["spec.targetRef"]);
-        let all = resource.list::<Stored>(cluster, Some(namespace), Select::Targeting(name))?;
-        let mut found = std::collections::BTreeSet::new();
-        for Stored { metadata, .. } in all.into_iter().filter(|it| it.serves(group, kind, name)) {
-            // The API server writes timestamps in UTC, so they sort as text.
-            found.insert((metadata.creation_timestamp, metadata.name));
-        }
-        Ok(found.into_iter().map(|(_, name)| name).collect())
-    }
-
-    /// The owner's, read uncached so that the newest record is in it.
-    pub(super) fn state_of(
-        &self,
-        cluster: &dyn Cluster,
-        namespace: &str,
-        owner: &Owner,
-    ) -> Result<Option<Stored>, Denial> {
-        let target @ [group, kind, name] = [owner.group(), &owner.kind, &owner.name];
-        for listed in self.names_targeting(cluster, namespace, target)? {
-            let resource = self.resource(&["spec", "status.podStates"]);
-            let fresh = resource.get::<Stored>(cluster, Some(namespace), Select::Fresh(&listed))?;
-            // The list may lag behind a deletion.
-            if let Some(stored) = fresh.filter(|it| it.serves(group, kind, name)) {
-                return Ok(Some(stored));
+        target: Target,
+        pod_name: &str,
+        ignored_name: Option<&str>,
+    ) -> Result<Option<Found>, Denial> {
+        let is_large = ordinal_of(pod_name).is_some_and(|ordinal| ordinal >= FETCHED_ORDINALS);
+        let mut found = Vec::new();
+        for name in self.candidates(cluster, target, is_large)? {
+            if Some(&*name) != ignored_name {
+                let select = if is_large { Select::Watched(&name) } else { Select::Fresh(&name) };
+                found.extend(self.read(cluster, target, select, pod_name)?);
             }
         }
-        Ok(None)
+        // The API server writes timestamps in UTC, so they sort as text.
+        Ok(found.into_iter().min_by_key(|it| (it.created.clone(), it.name.clone())))
     }
 
-    fn resource(&self, fields: &'static [&'static str]) -> Resource<'_> {
-        Resource { api_version: &self.api_version, fields, ..super::STATES }
+    /// The names under which the workload's object may be. For a large workload, each exists.
+    fn candidates(
+        &self,
+        cluster: &dyn Cluster,
+        target: Target,
+        is_large: bool,
+    ) -> Result<Vec<String>, Denial> {
+        let labels = (!is_large).then_some(NOT_GENERATED);
+        let select = Select::Targeting { name: target.name, labels };
+        let states = self.states(&["spec.targetRef"]);
+        let Some(text) = states.text(cluster, Some(target.namespace), select)? else {
+            return Ok(Vec::new());
+        };
+        let mut list = Document::new(Json::parse(&text, TARGETS)?);
+        let mut list = list.cursor();
+        let mut names: Vec<_> =
+            list.items(&["items"])?.filter_map(|mut state| target.served_by(&mut state)).collect();
+        if !is_large && !names.iter().any(|name| name == target.name) {
+            names.push(target.name.to_owned());
+        }
+        Ok(names)
+    }
+
+    fn read(
+        &self,
+        cluster: &dyn Cluster,
+        target: Target,
+        select: Select,
+        pod_name: &str,
+    ) -> Result<Option<Found>, Denial> {
+        let states = self.states(&["spec", "status.podStates"]);
+        let Some(text) = states.text(cluster, Some(target.namespace), select)? else {
+            return Ok(None);
+        };
+        let parts = |state: &mut Cursor| {
+            let name = target.served_by(state)?;
+            let created = state.peek(&["metadata", "creationTimestamp"]).unwrap_or_default();
+            let mut text = |path: &[&str]| state.value(path).ok().flatten().map(Json::to_text);
+            let (spec, record) = (text(&["spec"])?, text(&["status", "podStates", pod_name]));
+            Some(Found { name, spec, record, created: created.into_owned() })
+        };
+        if let Select::Watched(_) = select {
+            let plan = Plan::Open(&[("items", Plan::Open(RECORDS))]);
+            let mut list = Document::new(Json::parse(&text, plan)?);
+            return Ok(list.cursor().items(&["items"])?.find_map(|mut state| parts(&mut state)));
+        }
+        Ok(parts(&mut Document::new(Json::parse(&text, Plan::Open(RECORDS))?).cursor()))
+    }
+
+    fn states(&self, fields: &'static [&'static str]) -> Resource<'_> {
+        Resource { api_version: &self.api_version, fields, ..STATES }
     }
 }

@@ -5,21 +5,35 @@ use std::collections::BTreeSet;
 use k8s_openapi::api::core::v1::{
     NodeSelectorRequirement, NodeSelectorTerm, PreferredSchedulingTerm,
 };
-use serde::de::IgnoredAny;
+use serde::Deserialize;
 
-use super::{NODES, StickyPlacement, lookup::Stored};
+use super::{NODES, StickyPlacement, lookup::Target};
 use crate::{
     admission::{Context, Denial, Outcome, Request},
     cluster::Select,
-    document::{Cursor, FieldError, Json, StringMap},
-    kruise::{INJECTED_ANNOTATION, PodState, Spec, WEIGHTS},
+    document::{Cursor, Json},
+    kruise::{
+        HOSTNAME, INJECTED_ANNOTATION, Labels, NodeConstraints, PodState, Spec, WEIGHTS, WrongType,
+        read_part,
+    },
     names::printable,
     pod::{Owner, set_annotation},
 };
 
-const HOSTNAME: &str = "kubernetes.io/hostname";
+const REQUIRED: &[&str] =
+    &["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];
 const PREFERRED: &[&str] =
     &["affinity", "nodeAffinity", "preferredDuringSchedulingIgnoredDuringExecution"];
+
+#[derive(Deserialize)]
+struct Node {
+    metadata: NodeMetadata,
+}
+
+#[derive(Deserialize)]
+struct NodeMetadata {
+    labels: Option<Labels>,
+}
 
 impl StickyPlacement {
     pub(super) fn place(
@@ -37,66 +51,89 @@ impl StickyPlacement {
                 );
             }
         };
-        let Some(Stored { metadata, spec, status }) =
-            self.state_of(context.cluster, &request.namespace()?, &owner)?
-        else {
-            return skip("no PersistentPodState targets the owner".to_owned());
-        };
-        let state = metadata.name;
+        let namespace = &request.namespace()?;
+        let target =
+            Target { namespace, group: owner.group(), kind: &owner.kind, name: &owner.name };
         let mut pod = request.object.cursor();
         let name = pod.string(&["metadata", "name"])?.unwrap_or_default();
-        let Some(record) = status.and_then(|mut status| status.pod_states.remove(&*name)) else {
+        let Some(found) = self.find(context.cluster, target, &name, None)? else {
+            return skip("no PersistentPodState targets the owner".to_owned());
+        };
+        let state = found.name;
+        let Some(record) = found.record else {
             return skip(format!("PersistentPodState {state} has no record of Pod {name}"));
         };
+        let unusable = |error: WrongType| {
+            Denial::Invalid(vec![format!("PersistentPodState {state} cannot be used: {error}")])
+        };
+        let spec = read_part("spec", &found.spec).map_err(unusable)?;
+        let record = read_part("the Pod's record", &record).map_err(unusable)?;
 
-        let required = self.required(&spec, &record, context)?;
-        let preferred = preferred(&spec, &record);
-        if required.is_empty() && preferred.is_empty() {
-            return skip(format!(
-                "the record in PersistentPodState {state} has nothing to place by"
-            ));
-        }
-        let mut spec = pod.object(&["spec"])?;
-        require(&mut spec, required, context)?;
-        prefer(&mut spec, &preferred)?;
-        let change = format!("placed the Pod by its record in PersistentPodState {state}");
+        let verb = self.follow(&spec, &record, &mut pod.object(&["spec"])?, context)?;
+        let change = format!("{verb} its record in PersistentPodState {state}");
+        // Without this the API server takes the Pod for one that missed the policy, and refuses it.
         set_annotation(&mut pod, INJECTED_ANNOTATION, state)?;
         Ok(Outcome::Applied(change))
     }
 
-    fn required(
+    /// Edits the Pod's spec, and gives the start of a sentence about what it did with the record.
+    fn follow(
         &self,
         spec: &Spec,
         record: &PodState,
+        pod_spec: &mut Cursor,
         context: &mut Context,
-    ) -> Result<StringMap<'static>, Denial> {
-        let mut required = StringMap::new();
-        required.extend(recorded(spec.required_keys(), record).map(|(k, v)| (k.into(), v.into())));
-        if self.release_when_node_gone
-            && let Some(hostname) = required.get(HOSTNAME)
+    ) -> Result<&'static str, Denial> {
+        let mut required: Labels = record.values(spec.required_keys()).collect();
+        let preferred = preferred(spec, record);
+        if required.is_empty() && preferred.is_empty() {
+            return Ok("marked the Pod, with nothing to place it by in");
+        }
+        let own = own_constraints(pod_spec)?;
+        let mut node_labels = Labels::new();
+        if let Some(node) = spec.pinned_node(record)
+            && (self.release_when_node_gone || own.go_beyond(record))
         {
-            // The label need not be the Node's name, so it serves only where no name was recorded.
-            let node =
-                if record.node_name.is_empty() { hostname } else { record.node_name.as_str() };
-            if NODES.get::<IgnoredAny>(context.cluster, None, Select::Fresh(node))?.is_none() {
-                context.warn("the recorded Node no longer exists, so the Pod is not pinned to it");
-                required.remove(HOSTNAME);
+            match NODES.get::<Node>(context.cluster, None, Select::Fresh(node)) {
+                Ok(Some(node)) => node_labels = node.metadata.labels.unwrap_or_default(),
+                Ok(None) if self.release_when_node_gone => {
+                    context.warn("the recorded Node no longer exists, so the policy does not pin the Pod to it");
+                    required.remove(HOSTNAME);
+                }
+                Err(unreadable) if self.release_when_node_gone => return Err(unreadable.into()),
+                // Nothing speaks against the pin, so it stands.
+                Ok(None) | Err(_) => {}
             }
         }
-        Ok(required)
+        if let Some(key) = own.conflict(spec, record, &node_labels) {
+            let key = printable(key);
+            context.warn(&format!(
+                "the Pod's record is ignored: its template rules out the recorded {key}"
+            ));
+            return Ok("marked the Pod, whose template rules out");
+        }
+        if required.iter().any(|(key, value)| own.selector.get(key) != Some(value)) {
+            required.extend(own.selector);
+            pod_spec.set(&["nodeSelector"], Json::object(required))?;
+        }
+        prefer(pod_spec, &preferred)?;
+        Ok("placed the Pod by")
     }
 }
 
-/// Those of `keys` that have a recorded value, with that value.
-fn recorded(keys: &[String], record: &PodState) -> impl Iterator<Item = (String, String)> {
-    let labels = &record.node_topology_labels;
-    keys.iter().filter_map(|key| Some((key.clone(), labels.get(key)?.clone())))
+fn own_constraints(spec: &mut Cursor) -> Result<NodeConstraints, Denial> {
+    let selector = spec.string_map(&["nodeSelector"])?.into_iter();
+    let selector = selector.map(|(key, value)| (key.into_owned(), value.into_owned())).collect();
+    let affinity = spec.value(REQUIRED)?.map(|it| serde_json::from_str(&it.to_text())).transpose();
+    let affinity = affinity.map_err(|_| spec.must_be(REQUIRED, "a node selector"))?;
+    Ok(NodeConstraints { selector, affinity: affinity.unwrap_or_default() })
 }
 
 fn preferred(spec: &Spec, record: &PodState) -> Vec<PreferredSchedulingTerm> {
     let items = spec.preferred_persistent_topology.iter();
     let terms = items.filter(|item| WEIGHTS.contains(&item.weight)).filter_map(|item| {
-        let expressions: Vec<_> = recorded(&item.preference.node_topology_keys, record)
+        let expressions: Vec<_> = record
+            .values(&item.preference.node_topology_keys)
             .map(|(key, value)| NodeSelectorRequirement {
                 key,
                 operator: "In".to_owned(),
@@ -112,26 +149,6 @@ fn preferred(spec: &Spec, record: &PodState) -> Vec<PreferredSchedulingTerm> {
         })
     });
     terms.collect()
-}
-
-fn require<'a>(
-    spec: &mut Cursor<'_, 'a>,
-    required: StringMap<'a>,
-    context: &mut Context,
-) -> Result<(), FieldError> {
-    let mut selector = spec.string_map(&["nodeSelector"])?;
-    let mut changed = false;
-    for (key, value) in required {
-        let template = selector.insert(key.clone(), value.clone());
-        if template.as_ref().is_some_and(|template| *template != value) {
-            context.warn(&format!(
-                "the recorded placement overrides nodeSelector {}",
-                printable(&key)
-            ));
-        }
-        changed |= template != Some(value);
-    }
-    if changed { spec.set(&["nodeSelector"], Json::object(selector)) } else { Ok(()) }
 }
 
 /// Appends the terms that are not there yet.

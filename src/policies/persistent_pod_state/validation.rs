@@ -1,12 +1,13 @@
 //! Checks a PersistentPodState when it is written.
 
-use super::StickyPlacement;
+use super::{StickyPlacement, lookup::Target};
 use crate::{
     admission::{Denial, Operation, Outcome, Request},
     cluster::Cluster,
     document::Json,
-    kruise::{Spec, TargetRef},
+    kruise::{GENERATED, Spec, TargetRef, read_part},
     names::printable,
+    pod::label,
 };
 
 impl StickyPlacement {
@@ -22,24 +23,33 @@ impl StickyPlacement {
         if is_update && new.value(&["spec"])? == old.value(&["spec"])? {
             return Ok(Outcome::Skipped("the update leaves spec alone".to_owned()));
         }
-        let spec = read_spec(new.value(&["spec"])?)?;
+        let text = |part: Option<&Json>| part.map_or_else(|| "{}".to_owned(), Json::to_text);
+        let spec: Spec = read_part("spec", &text(new.value(&["spec"])?))
+            .map_err(|error| Denial::Invalid(vec![error.to_string()]))?;
         let target = &spec.target_ref;
+        let own_name = new.string(&["metadata", "name"])?.unwrap_or_default();
 
         let mut faults = self.target_faults(target);
         let target_is_sound = faults.is_empty();
-        if is_update && read_spec(old.value(&["spec"])?)?.target_ref != *target {
+        // The rest of the old spec may be the fault that this update mends.
+        let old_target = text(old.value(&["spec", "targetRef"]).unwrap_or_default());
+        if is_update && read_part("", &old_target).is_ok_and(|old: TargetRef| old != *target) {
             faults.push("spec.targetRef cannot be changed".to_owned());
         }
-        faults.extend(spec.topology_faults());
+        faults.extend(spec.faults());
+        // The policy looks for a generated object only under its workload's name.
+        if new.peek(&label(GENERATED.0)).as_deref() == Some(GENERATED.1) && own_name != target.name
+        {
+            let (key, value) = GENERATED;
+            faults.push(format!(
+                "label {key}={value} is only for an object with its workload's name"
+            ));
+        }
         if target_is_sound {
-            let own_name = new.string(&["metadata", "name"])?.unwrap_or_default();
-            let names = self.names_targeting(
-                cluster,
-                &namespace,
-                [target.group(), &target.kind, &target.name],
-            )?;
-            if let Some(other) = names.iter().find(|name| **name != own_name) {
-                faults.push(format!("PersistentPodState {other} already has this target"));
+            let TargetRef { kind, name, .. } = target;
+            let target = Target { namespace: &namespace, group: target.group(), kind, name };
+            if let Some(other) = self.find(cluster, target, "", Some(&own_name))? {
+                faults.push(format!("PersistentPodState {} already has this target", other.name));
             }
         }
         if faults.is_empty() {
@@ -64,13 +74,4 @@ impl StickyPlacement {
         }
         faults
     }
-}
-
-fn read_spec(spec: Option<&Json>) -> Result<Spec, Denial> {
-    let text = spec.map_or_else(|| "{}".to_owned(), Json::to_text);
-    let spec = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(&text));
-    spec.map_err(|error| {
-        let path = printable(&format!("spec.{}", error.path()));
-        Denial::Invalid(vec![format!("{} has the wrong type", path.trim_end_matches('.'))])
-    })
 }

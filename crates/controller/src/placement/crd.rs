@@ -1,6 +1,6 @@
 //! The PersistentPodState CRD, generated from the library's types.
 
-use podwright::kruise::{GROUP, KIND, Spec, Status};
+use podwright::kruise::{GROUP, KIND, PLURAL, Spec, Status};
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde_json::{Value, json};
 
@@ -8,14 +8,14 @@ pub fn definition() -> Value {
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": format!("persistentpodstates.{GROUP}")},
+        "metadata": {"name": format!("{PLURAL}.{GROUP}")},
         "spec": {
             "group": GROUP,
             "scope": "Namespaced",
             "names": {
                 "kind": KIND,
                 "listKind": format!("{KIND}List"),
-                "plural": "persistentpodstates",
+                "plural": PLURAL,
                 "singular": "persistentpodstate",
             },
             "versions": [{
@@ -23,6 +23,13 @@ pub fn definition() -> Value {
                 "served": true,
                 "storage": true,
                 "subresources": {"status": {}},
+                "additionalPrinterColumns": [
+                    column("Kind", "string", ".spec.targetRef.kind"),
+                    column("Workload", "string", ".spec.targetRef.name"),
+                    column("Required", "string", ".spec.requiredPersistentTopology.nodeTopologyKeys"),
+                    column("Preferred", "string", ".spec.preferredPersistentTopology[0].preference.nodeTopologyKeys"),
+                    column("Age", "date", ".metadata.creationTimestamp"),
+                ],
                 "schema": {"openAPIV3Schema": {
                     "description": "Sends a workload's recreated Pods back to where they last ran.",
                     "type": "object",
@@ -37,6 +44,10 @@ pub fn definition() -> Value {
             }],
         },
     })
+}
+
+fn column(name: &str, kind: &str, path: &str) -> Value {
+    json!({"name": name, "type": kind, "jsonPath": path})
 }
 
 /// What is always written is required. OpenKruise's schema has no defaults and no nulls.

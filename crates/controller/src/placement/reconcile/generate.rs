@@ -2,38 +2,42 @@
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::api::{DeleteParams, DynamicObject, Patch, Preconditions};
+use podwright::kruise::GENERATED;
 use serde_json::json;
 use tracing::info;
 
-use super::{Notice, Scope, reference};
+use super::Pass;
 use crate::{
-    api::{Error, in_time},
-    decide::generation::{Action, Existing, action},
-    model::{MARK, Workload},
+    placement::{
+        generation::{Action, Existing, action},
+        model::Workload,
+    },
+    runtime::{Error, in_time},
 };
 
-impl Scope<'_> {
-    pub(super) async fn generate(&self) -> (Option<Notice>, Result<(), Error>) {
-        let Some(workload) = self.workloads.get(&self.key.name) else { return (None, Ok(())) };
+impl Pass<'_> {
+    pub(super) async fn generate(&self) -> Result<(), Error> {
+        let Some(workload) = self.world.workload(self.key) else { return Ok(()) };
         let (same_name, same_target) =
-            (self.world.states.get(&self.key.name), self.world.states.of(self.key));
-        let same_target = same_target.iter().find(|it| !it.is_terminating).map(|it| &**it);
-        let existing = Existing { same_name: same_name.as_deref(), same_target };
-        let about = reference(&self.served.workloads, &self.key.name, &workload.uid);
-        let notice = |reason, text| Notice { about, reason, text };
+            (self.world.states.get(&self.key.object), self.world.states_of(self.key));
+        let existing = Existing {
+            same_name: same_name.as_deref(),
+            same_target: same_target.first().map(|it| &**it),
+        };
+        let about = self.key.object.reference(&self.served.workloads, &workload.uid);
 
         match self.decide(&workload, &existing) {
-            Action::Nothing => (None, Ok(())),
-            Action::Refuse(reason, text) => (Some(notice(reason, text)), Ok(())),
-            _ => {
-                let result = self.confirm_and_write(&existing).await;
-                let refusal = result
-                    .as_ref()
-                    .err()
-                    .and_then(Error::status)
-                    .filter(|it| matches!(it.code, 400 | 403 | 422));
-                (refusal.map(|status| notice("WriteRefused", status.message.clone())), result)
+            Action::Nothing => Ok(()),
+            Action::Refuse(reason, text) => {
+                self.notify(about, reason, text);
+                Ok(())
             }
+            _ => self.confirm_and_write(&existing).await.inspect_err(|error| {
+                if let Some(status) = error.status().filter(|it| matches!(it.code, 400 | 403 | 422))
+                {
+                    self.notify(about, "WriteRefused", status.message.clone());
+                }
+            }),
         }
     }
 
@@ -43,7 +47,7 @@ impl Scope<'_> {
 
     async fn confirm_and_write(&self, existing: &Existing<'_>) -> Result<(), Error> {
         let Some(workload) = self.fresh_workload().await? else { return Ok(()) };
-        let name = &self.key.name.name;
+        let name = &self.key.object.name;
         let owner = OwnerReference {
             api_version: self.served.workloads.api_version.clone(),
             kind: self.key.kind.kind.clone(),
@@ -57,9 +61,9 @@ impl Scope<'_> {
             Action::Create(spec) => {
                 let mut state =
                     DynamicObject::new(name, &self.served.states).data(json!({"spec": spec}));
-                state.metadata.labels = Some([(MARK.0.into(), MARK.1.into())].into());
+                state.metadata.labels = Some([(GENERATED.0.into(), GENERATED.1.into())].into());
                 state.metadata.owner_references = Some(vec![owner]);
-                in_time(self.write("create").create(&Default::default(), &state)).await?;
+                in_time(self.states("create").create(&Default::default(), &state)).await?;
                 "created"
             }
             Action::Update(state, spec) => {
@@ -76,7 +80,7 @@ impl Scope<'_> {
                         "persistentPodAnnotations": unless_empty(&spec.persistent_pod_annotations),
                     },
                 }));
-                in_time(self.write("update").patch(name, &Default::default(), &patch)).await?;
+                in_time(self.states("update").patch(name, &Default::default(), &patch)).await?;
                 "updated"
             }
             Action::Delete(state) => {
@@ -84,11 +88,11 @@ impl Scope<'_> {
                     (Some(state.uid.clone()), Some(state.resource_version.clone()));
                 let only_this =
                     DeleteParams::default().preconditions(Preconditions { uid, resource_version });
-                in_time(self.write("delete").delete(name, &only_this)).await?;
+                in_time(self.states("delete").delete(name, &only_this)).await?;
                 "deleted"
             }
         };
-        info!(state = %self.key.name, "{verb} a generated PersistentPodState");
+        info!(state = %self.key.object, "{verb} a generated PersistentPodState");
         Ok(())
     }
 }

@@ -13,7 +13,8 @@ use serde::Deserialize;
 use tokio::sync::watch::Sender;
 use tracing::warn;
 
-use crate::model::{GroupKind, Name};
+use super::model::GroupKind;
+use crate::runtime::ObjectKey;
 
 const KEY: &str = "PPS_Watch_Custom_Workload_WhiteList";
 
@@ -28,20 +29,16 @@ pub fn built_in() -> Kinds {
 }
 
 /// Sends the kinds once the ConfigMap is read, and again when they change. Never returns.
-pub async fn follow(client: Client, config_map: &Name, kinds: Sender<Kinds>) {
+pub async fn follow(client: Client, config_map: &ObjectKey, kinds: Sender<Option<Kinds>>) {
     let api = Api::<ConfigMap>::namespaced(client, &config_map.namespace);
     let mut versions = pin!(watch_object(api, &config_map.name).default_backoff());
-    let mut is_first = true;
     while let Some(version) = versions.next().await {
         let text = version.map(|it| it.and_then(|it| it.data?.remove(KEY)).unwrap_or_default());
         match text
             .map_err(|error| error.to_string())
             .and_then(|text| parse(&text).map_err(|error| error.to_string()))
         {
-            Ok(new) if is_first || new != *kinds.borrow() => {
-                is_first = false;
-                kinds.send_replace(new);
-            }
+            Ok(new) if Some(&new) != kinds.borrow().as_ref() => drop(kinds.send_replace(Some(new))),
             Ok(_) => {}
             Err(error) => {
                 warn!(%config_map, key = KEY, error, "cannot read the custom kinds; keeping the last ones")

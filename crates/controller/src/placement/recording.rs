@@ -1,48 +1,49 @@
 //! What a Pod's record should be.
 
-use podwright::kruise::{PodState, Status};
+use podwright::kruise::{Labels, PodState, Status};
 use serde_json::{Map, Value};
 
-use crate::model::{Digests, Node, Pod, State, Strings, Workload};
+use super::model::{Digests, Node, PersistentPodState, Pod, Workload};
 
 #[derive(Debug, PartialEq)]
 pub enum Wanted<'p> {
     Keep,
     Drop,
-    /// Record that the Pod is on this Node.
-    Record(&'p str),
+    /// Record that the Pod is on this Node, or was until it left.
+    Record {
+        pod: &'p Pod,
+        node_name: &'p str,
+        has_left: bool,
+    },
 }
 
+/// `pod` is the Pod of this name, and `departed` one that was Ready but may have no record yet.
 pub fn wanted<'p>(
-    state: &State,
+    state: &PersistentPodState,
     workload: &Workload,
     pod_name: &str,
     pod: Option<&'p Pod>,
+    departed: Option<&'p Pod>,
 ) -> Wanted<'p> {
+    let record = |pod: Option<&'p Pod>, has_left| {
+        let pod = pod.filter(|it| it.owner_uid.as_ref() == Some(&workload.uid))?;
+        Some(Wanted::Record { pod, node_name: pod.recordable_node()?, has_left })
+    };
+    let is_scaled_away = workload.ordinals.as_ref().is_some_and(|it| it.excludes(pod_name));
     match pod {
-        Some(Pod { is_ready: true, node_name: Some(node), owner: Some((_, uid)), .. })
-            if *uid == workload.uid =>
-        {
-            Wanted::Record(node)
-        }
-        Some(_) => Wanted::Keep,
-        None if state.spec.persistent_pod_state_retention_policy.as_deref()
-            == Some("WhenDeleted") =>
-        {
-            Wanted::Keep
-        }
-        None if workload.ordinals.as_ref().is_some_and(|it| it.excludes(pod_name)) => Wanted::Drop,
-        None => Wanted::Keep,
+        None if is_scaled_away && state.spec.drops_when_scaled() => Wanted::Drop,
+        Some(pod) if pod.is_released => Wanted::Keep,
+        _ => record(pod, false).or_else(|| record(departed, true)).unwrap_or(Wanted::Keep),
     }
 }
 
 /// A Node can lack a label for a while, as when it registers again. So while the Pod stays on
 /// that Node, the `old` value of a missing label stands.
 pub fn record(
-    state: &State,
+    state: &PersistentPodState,
     node_name: &str,
     node: &Node,
-    annotations: &Strings,
+    annotations: &Labels,
     old: Option<&PodState>,
 ) -> PodState {
     let old = old.filter(|old| old.node_name == node_name);
@@ -61,9 +62,26 @@ pub fn record(
 }
 
 /// Whether `recorded` has the Pod's value for each persisted annotation.
-pub fn has_annotations_of(pod: &Pod, state: &State, recorded: &Strings) -> bool {
+pub fn has_annotations_of(pod: &Pod, state: &PersistentPodState, recorded: &Labels) -> bool {
     let recorded = Digests::of(recorded);
     state.persisted_annotations().all(|key| pod.annotations.agree_on(&recorded, key))
+}
+
+/// What to try when `attempt` is too large to replace `stored`. `None` if nothing is left to try.
+///
+/// New records give way first, half at a time. Then the changed ones go altogether, since a Pod
+/// with no record is better than one that is sent back to a place that it left.
+pub fn smaller(stored: &Status, attempt: &Status) -> Option<Status> {
+    let (old, mut next) = (&stored.pod_states, attempt.clone());
+    let added = attempt.pod_states.keys().filter(|name| !old.contains_key(*name));
+    let added: Vec<_> = added.collect();
+    if added.is_empty() {
+        next.pod_states.retain(|name, record| old.get(name) == Some(record));
+    }
+    for name in &added[added.len() / 2..] {
+        next.pod_states.remove(*name);
+    }
+    (next != *attempt).then_some(next)
 }
 
 /// The merge patch from `old` to `new`. Unlike a replacement, it keeps fields that we do not know.
@@ -92,11 +110,14 @@ mod tests {
 
     use super::{Wanted::*, *};
 
-    fn state(spec: Value) -> State {
-        State { spec: serde_json::from_value(spec).unwrap(), ..State::default() }
+    fn state(spec: Value) -> PersistentPodState {
+        PersistentPodState {
+            spec: serde_json::from_value(spec).unwrap(),
+            ..PersistentPodState::default()
+        }
     }
 
-    fn strings(value: Value) -> Strings {
+    fn strings(value: Value) -> Labels {
         serde_json::from_value(value).unwrap()
     }
 
@@ -110,31 +131,41 @@ mod tests {
 
     #[test]
     fn only_a_ready_placed_pod_of_this_very_workload_is_recorded() {
-        let owner = |uid: &str| Some((Default::default(), uid.into()));
         let pod = Pod {
             is_ready: true,
             node_name: Some("a".into()),
-            owner: owner("db"),
+            owner_uid: Some("db".into()),
             ..Pod::default()
         };
-        let (state, workload) = (State::default(), workload(json!(1)));
-        assert_eq!(wanted(&state, &workload, "db-5", Some(&pod)), Record("a"));
-        for other in [
+        let (state, workload) = (PersistentPodState::default(), workload(json!(6)));
+        let decide = |pod, departed| wanted(&state, &workload, "db-5", pod, departed);
+        assert_eq!(decide(Some(&pod), None), Record { pod: &pod, node_name: "a", has_left: false });
+        assert_eq!(decide(None, Some(&pod)), Record { pod: &pod, node_name: "a", has_left: true });
+        let others = [
             Pod { is_ready: false, ..pod.clone() },
             Pod { node_name: None, ..pod.clone() },
-            Pod { owner: owner("older db"), ..pod.clone() },
-        ] {
-            assert_eq!(wanted(&state, &workload, "db-5", Some(&other)), Keep);
+            Pod { owner_uid: Some("older db".into()), ..pod.clone() },
+            Pod { is_released: true, ..pod.clone() },
+        ];
+        for other in &others {
+            assert_eq!(decide(Some(other), None), Keep);
         }
+        assert_eq!(decide(others.last(), Some(&pod)), Keep);
     }
 
     #[test]
     fn a_gone_pods_record_is_dropped_only_when_scaled_away() {
-        let when_deleted = state(json!({"persistentPodStateRetentionPolicy": "WhenDeleted"}));
-        assert_eq!(wanted(&State::default(), &workload(json!(1)), "db-1", None), Drop);
-        assert_eq!(wanted(&State::default(), &workload(json!(1)), "db-0", None), Keep);
-        assert_eq!(wanted(&State::default(), &workload(json!(null)), "db-1", None), Keep);
-        assert_eq!(wanted(&when_deleted, &workload(json!(1)), "db-1", None), Keep);
+        for (retention, replicas, name, expected) in [
+            (json!(null), json!(1), "db-1", Drop),
+            (json!("WhenScaled"), json!(1), "db-1", Drop),
+            (json!(null), json!(1), "db-0", Keep),
+            (json!(null), json!(null), "db-1", Keep),
+            (json!("WhenDeleted"), json!(1), "db-1", Keep),
+            (json!("whenDeleted"), json!(1), "db-1", Keep),
+        ] {
+            let state = state(json!({"persistentPodStateRetentionPolicy": retention}));
+            assert_eq!(wanted(&state, &workload(replicas), name, None, None), expected);
+        }
     }
 
     #[test]
@@ -159,11 +190,11 @@ mod tests {
             node_topology_labels: strings(json!({"zone": "z", "unlisted": "x"})),
             ..PodState::default()
         };
-        let bare = Node { labels: Strings::new() };
+        let bare = Node { labels: Labels::new() };
         let labels =
-            |node| record(&state, node, &bare, &Strings::new(), Some(&old)).node_topology_labels;
+            |node| record(&state, node, &bare, &Labels::new(), Some(&old)).node_topology_labels;
         assert_eq!(labels("a"), strings(json!({"zone": "z"})));
-        assert_eq!(labels("b"), Strings::new());
+        assert_eq!(labels("b"), Labels::new());
     }
 
     #[test]

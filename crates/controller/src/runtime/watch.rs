@@ -1,0 +1,135 @@
+//! Keeps a cache filled, also for a kind whose CRD comes and goes.
+
+use std::{collections::HashSet, pin::pin, rc::Rc, time::Duration};
+
+use futures::StreamExt;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kube::{
+    api::{ApiResource, GroupVersionKind},
+    runtime::{
+        WatchStreamExt,
+        watcher::{self, Event, watcher},
+    },
+};
+use tracing::{info, warn};
+
+use super::{
+    Error, ObjectKey, Part, Runtime, Wire,
+    cache::{Cache, Cached, Progress},
+    in_time,
+};
+
+/// How often to look for a kind that is not served.
+const DISCOVERY_INTERVAL: Duration = Duration::from_secs(5);
+
+/// What happened to one object, once the cache has synced.
+pub struct Change<'c, T> {
+    pub key: &'c ObjectKey,
+    pub old: Option<&'c Rc<T>>,
+    pub new: Option<&'c Rc<T>>,
+    /// The object's latest metadata, unless it went while nothing was watching.
+    pub metadata: Option<&'c ObjectMeta>,
+}
+
+pub struct Watch<'w, T: Cached> {
+    pub runtime: &'w Runtime,
+    pub kind: GroupVersionKind,
+    pub cache: &'w Cache<T>,
+    /// Called after each whole list, and when the kind is refused or goes.
+    pub on_progress: &'w dyn Fn(),
+}
+
+impl<T: Cached> Watch<'_, T> {
+    /// `keep` gives what to cache of an object, given what was cached of it. Never returns.
+    pub async fn run<Spec: Part, Status: Part>(
+        self,
+        keep: impl Fn(&Wire<Spec, Status>, Option<&T>) -> Option<T>,
+        on_change: impl Fn(Change<T>),
+    ) {
+        let put = |key: &ObjectKey, new: Option<Rc<T>>, metadata: Option<&ObjectMeta>| {
+            let old = self.cache.put(key, new.clone());
+            if (old.is_some() || new.is_some()) && self.cache.synced().is_some() {
+                on_change(Change { key, old: old.as_ref(), new: new.as_ref(), metadata });
+            }
+        };
+        loop {
+            let resource = self.discover().await;
+            let api = self.runtime.api.of::<Wire<Spec, Status>>(&resource, "");
+            let mut events = pin!(watcher(api, watcher::Config::default()).default_backoff());
+            let mut unlisted = HashSet::new();
+            while let Some(event) = events.next().await {
+                match event {
+                    Ok(Event::Init) => unlisted.extend(self.cache.all().into_iter().map(|it| it.0)),
+                    Ok(Event::InitApply(object) | Event::Apply(object)) => {
+                        let key = ObjectKey::of(&object.metadata);
+                        unlisted.remove(&key);
+                        let new = keep(&object, self.cache.get(&key).as_deref());
+                        put(&key, new.map(Rc::new), Some(&object.metadata));
+                    }
+                    Ok(Event::Delete(Wire { metadata, .. })) => {
+                        put(&ObjectKey::of(&metadata), None, Some(&metadata));
+                    }
+                    Ok(Event::InitDone) => {
+                        std::mem::take(&mut unlisted).iter().for_each(|key| put(key, None, None));
+                        self.cache.advance(Progress::Synced(resource.clone()));
+                        info!(kind = self.label(), "cache synced");
+                        (self.on_progress)();
+                    }
+                    Err(error) => {
+                        self.report(&error);
+                        // kube cannot parse a watch's own 404, so discovery has to tell.
+                        if self.find().await.is_err_and(|error| error.is_not_served()) {
+                            break;
+                        }
+                    }
+                }
+            }
+            self.refuse();
+            self.cache.all().iter().for_each(|(key, _)| put(key, None, None));
+        }
+    }
+
+    fn label(&self) -> String {
+        format!("{}/{}", self.kind.api_version(), self.kind.kind)
+    }
+
+    fn report(&self, error: &watcher::Error) {
+        warn!(kind = self.label(), %error, "watch failed; retrying");
+        self.runtime.health.watch_failed(&self.label());
+        if matches!(error, watcher::Error::InitialListFailed(kube::Error::Api(it)) if it.code == 403)
+        {
+            self.refuse();
+        }
+    }
+
+    fn refuse(&self) {
+        if self.cache.advance(Progress::Refused) {
+            (self.on_progress)();
+        }
+    }
+
+    async fn find(&self) -> Result<ApiResource, Error> {
+        Ok(in_time(kube::discovery::pinned_kind(&self.runtime.api.client, &self.kind)).await?.0)
+    }
+
+    /// Waits until the kind is served, and logs each new reason why it is not.
+    async fn discover(&self) -> ApiResource {
+        let mut logged = String::new();
+        loop {
+            match self.find().await {
+                Ok(resource) => return resource,
+                Err(error) if error.to_string() != logged => {
+                    logged = error.to_string();
+                    if error.is_not_served() {
+                        warn!(kind = self.label(), "kind is not served; waiting for its CRD");
+                        self.refuse();
+                    } else {
+                        warn!(kind = self.label(), %error, "discovery failed; retrying");
+                    }
+                }
+                Err(_) => {}
+            }
+            tokio::time::sleep(DISCOVERY_INTERVAL).await;
+        }
+    }
+}
