@@ -19,6 +19,10 @@ libfuzzer_sys::fuzz_target!(|request: &[u8]| {
     else {
         return;
     };
+    admit(&request, &settings);
+    // Otherwise proxy-pod leaves unknown fields only in the manifest.
+    let mut settings = settings;
+    settings["proxyPod"]["keepNewerFields"] = true.into();
     let Some(after) = admit(&request, &settings) else { return };
     let before = &request["object"];
     if request["kind"]["kind"] == "Pod" {

@@ -6,7 +6,9 @@ use std::borrow::Cow;
 
 use crate::names::KeyPrefix;
 
+/// The API group of Targets and PodChaperons.
 pub const GROUP: &str = "multicluster.admiralty.io";
+/// The `apiVersion` of Targets and PodChaperons.
 pub const API_VERSION: &str = "multicluster.admiralty.io/v1alpha1";
 pub(crate) const DEFAULT_PREFIX: KeyPrefix = KeyPrefix(Cow::Borrowed("multicluster.admiralty.io/"));
 

@@ -22,6 +22,7 @@ const CLASSES: Resource = Resource {
     fields: &["globalDefault"],
 };
 
+/// The settings of namespace-priority.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]

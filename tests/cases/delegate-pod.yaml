@@ -65,8 +65,18 @@ cases:
       changes: {metadata: {labels: {multicluster.admiralty.io/name: a}, annotations: null}, spec: {schedulerName: admiralty-candidate}}
       audit: *converted
       warnings:
-        - two labels get the same name on the delegate; dropped a.io/app
-        - two labels get the same name on the delegate; dropped b.io/name
+        - two labels get the same name on the delegate, so delegate-pod drops a.io/app
+        - two labels get the same name on the delegate, so delegate-pod drops b.io/name
+  - name: a Job's colliding labels have equal values, so nothing is lost and nothing is said
+    object:
+      metadata:
+        annotations:
+          multicluster.admiralty.io/sourcepod-manifest:
+            metadata: {labels: {app: web, job-name: j, batch.kubernetes.io/job-name: j}}
+            spec: {}
+    expect:
+      changes: {metadata: {labels: {multicluster.admiralty.io/job-name: j}, annotations: null}, spec: {schedulerName: admiralty-candidate}}
+      audit: *converted
   - name: removes the token from every kind of container, and each volume that nothing else mounts
     object:
       metadata:

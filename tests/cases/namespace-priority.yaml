@@ -72,6 +72,18 @@ cases:
     expect:
       denied: [400, "namespace-priority: spec must be an object"]
       calls: [get Namespace]
+  - name: a kubelet's mirror Pod passes
+    request: {userInfo: {username: "system:node:n1"}}
+    object: &mirror
+      metadata: {annotations: {kubernetes.io/config.mirror: abc}}
+      spec: {nodeName: n1, priorityClassName: system-node-critical, priority: 2000001000}
+    expect: {}
+  - name: a tenant gains nothing by the mirror annotation
+    object: *mirror
+    expect: *assigned
+  - name: a kubelet's other Pods get the class
+    request: {userInfo: {username: "system:node:n1"}}
+    expect: *assigned
   - {name: an UPDATE passes, request: {operation: UPDATE}, expect: {}}
   - {name: a subresource passes, request: {subResource: binding}, expect: {}}
   - {name: another kind passes, object: {apiVersion: example.com/v1}, expect: {}}

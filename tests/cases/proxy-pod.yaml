@@ -8,7 +8,7 @@ defaults:
       labels: &has-finalizer {multicluster.admiralty.io/has-finalizer: "true"}
       annotations:
         multicluster.admiralty.io/elect: ""
-        multicluster.admiralty.io/sourcepod-manifest: '{"spec": {"nodeSelector": {"region": "eu"}, "tolerations": [{"key": "gpu", "future": null}], "affinity": {"future": {}}}}'
+        multicluster.admiralty.io/sourcepod-manifest: '{"spec": {"nodeSelector": {"region": "eu"}, "tolerations": [{"key": "gpu", "future": null}], "affinity": {"nodeAffinity": {}}}}'
     spec: &proxy
       schedulerName: admiralty-proxy
       terminationGracePeriodSeconds: 0
@@ -27,7 +27,7 @@ cases:
         annotations: {multicluster.admiralty.io/sourcepod-manifest: null}
         managedFields: [{manager: kubectl}]
       spec: &source
-        containers: [{name: web, future: {a: null, b: {}}}]
+        containers: [{name: web, future: null, resources: {}}]
         schedulerName: default-scheduler
         terminationGracePeriodSeconds: 30
         nodeSelector: {virtual-kubelet.io/provider: other, disk: ssd}
@@ -78,7 +78,7 @@ cases:
             multicluster.admiralty.io/sourcepod-manifest: '{"apiVersion":"v1","kind":"Pod","metadata":{"annotations":{"multicluster.admiralty.io/elect":""},"name":"a\u007f\u0085\u2028\ufeff/😀","namespace":"shop"},"spec":{"terminationGracePeriodSeconds":0}}'
         spec: *proxy
       audit: &none {proxy-pod: "made the Pod a proxy for scheduler admiralty-proxy, with 0 finalizer(s)"}
-      warnings: ["the Pod is not a proxy but had a source manifest, which was stale and has been replaced"]
+      warnings: ["the Pod is not a proxy, so its source manifest is stale; proxy-pod replaces it"]
       calls: *list
   - name: a proxy whose manifest does not parse is denied
     object: {metadata: {annotations: {multicluster.admiralty.io/sourcepod-manifest: secret}}}
@@ -92,11 +92,73 @@ cases:
     expect:
       denied: [400, "proxy-pod: annotation multicluster.admiralty.io/sourcepod-manifest cannot be used: spec.containers must be a list; mend or remove it"]
 
+  - name: scheduling gates stay on the proxy, and out of the manifest
+    object:
+      metadata: {annotations: &unsaved {multicluster.admiralty.io/sourcepod-manifest: null}}
+      spec: {schedulingGates: [{name: example.com/hold}]}
+    expect:
+      changes:
+        metadata:
+          annotations:
+            multicluster.admiralty.io/sourcepod-manifest:
+              <<: &saved
+                apiVersion: v1
+                kind: Pod
+                metadata: {name: web, namespace: shop, labels: *has-finalizer, annotations: {multicluster.admiralty.io/elect: ""}}
+              spec: *proxy
+      audit: *none
+      calls: *list
+  - name: fields that Kubernetes 1.30 lacks leave the proxy, at any depth, and stay in the manifest
+    object:
+      metadata: {annotations: *unsaved}
+      spec: &newer
+        resources: {limits: {cpu: "1"}}
+        overhead: {example.com/any-key: "1"}
+        securityContext: {runAsUser: 1, supplementalGroupsPolicy: Strict}
+        containers:
+          - {name: a, lifecycle: {stopSignal: SIGINT}, resources: {limits: {example.com/gpu: "1"}}}
+          - {name: b, lifecycle: {stopSignal: SIGINT}, future: {a: null, b: {}}}
+        volumes: [{name: v, projected: {sources: [{podCertificate: {}}, {secret: {name: s}}]}}]
+    expect:
+      changes:
+        metadata:
+          annotations:
+            multicluster.admiralty.io/sourcepod-manifest: {<<: *saved, spec: {<<: [*proxy, *newer]}}
+        spec:
+          resources: null
+          securityContext: {supplementalGroupsPolicy: null}
+          containers:
+            - {name: a, lifecycle: {}, resources: {limits: {example.com/gpu: "1"}}}
+            - {name: b, lifecycle: {}}
+          volumes: [{name: v, projected: {sources: [{}, {secret: {name: s}}]}}]
+      audit: *none
+      warnings:
+        - "the delegate will not get spec.containers[].future: Admiralty knows only Kubernetes 1.30"
+        - "the delegate will not get spec.containers[].lifecycle.stopSignal: Admiralty knows only Kubernetes 1.30"
+        - "the delegate will not get spec.resources: Admiralty knows only Kubernetes 1.30"
+        - "the delegate will not get spec.securityContext.supplementalGroupsPolicy: Admiralty knows only Kubernetes 1.30"
+        - "the delegate will not get spec.volumes[].projected.sources[].podCertificate: Admiralty knows only Kubernetes 1.30"
+      calls: *list
+  - name: keepNewerFields leaves them
+    settings: {keepNewerFields: true}
+    object: {spec: *newer}
+    expect: {calls: *list}
+  - name: a newer field does not come back with the manifest's constraints
+    object:
+      metadata:
+        annotations:
+          multicluster.admiralty.io/use-constraints-from-spec-for-proxy-pod-scheduling: ""
+          multicluster.admiralty.io/sourcepod-manifest: "spec: {affinity: {future: {}}}"
+      spec: {affinity: {}}
+    expect:
+      warnings: ["the delegate will not get spec.affinity.future: Admiralty knows only Kubernetes 1.30"]
+      calls: *list
+
   - name: a second pass with use-constraints takes them from the manifest
     object: {metadata: {annotations: &use {multicluster.admiralty.io/use-constraints-from-spec-for-proxy-pod-scheduling: ""}}}
     expect:
       changes:
-        spec: {nodeSelector: {region: eu}, tolerations: [*provider, *network, {key: gpu, future: null}], affinity: {future: {}}}
+        spec: {nodeSelector: {region: eu}, tolerations: [*provider, *network, {key: gpu, future: null}], affinity: {nodeAffinity: {}}}
       audit: *none
       calls: *list
   - name: reads a manifest in the stock webhook's YAML

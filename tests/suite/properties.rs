@@ -61,10 +61,13 @@ fn every_pod_policy_is_lossless_and_idempotent() {
     for (mut rng, pod) in samples() {
         let pod = pods::opted_in(pod);
         for (module, _) in policies().take(4) {
-            let (_, result) = admit(&mut rng, module, &json!({}), &pod, &host);
+            // Without this setting, proxy-pod leaves unknown fields only in the manifest.
+            let keep = (module == "proxy-pod").then_some(true);
+            let settings = merged(json!({}), &json!({"keepNewerFields": keep}));
+            let (_, result) = admit(&mut rng, module, &settings, &pod, &host);
             assert_eq!(untouched_by(module, &result), untouched_by(module, &pod), "{module}");
             assert_eq!(
-                admit(&mut rng, module, &json!({}), &result, &host).0.patch,
+                admit(&mut rng, module, &settings, &result, &host).0.patch,
                 None,
                 "{module}"
             );
@@ -95,7 +98,7 @@ fn the_backups_hold_all_that_was_taken_away() {
         assert_eq!(items(&saved("liveness-backup", pods::BACKUP)), probes);
         let source = merged(
             pod.clone(),
-            &json!({"metadata": {"namespace": pods::NAMESPACE, "managedFields": null}, "status": null}),
+            &json!({"metadata": {"namespace": pods::NAMESPACE, "managedFields": null}, "spec": {"schedulingGates": null}, "status": null}),
         );
         assert_eq!(saved("proxy-pod", pods::MANIFEST), source);
     }

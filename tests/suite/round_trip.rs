@@ -19,8 +19,10 @@ fn admit(module: &str, object: &Value) -> Value {
 }
 
 fn converted(spec: &Value) -> Value {
-    let mut spec =
-        merged(spec.clone(), &json!({"priority": null, "schedulerName": "admiralty-candidate"}));
+    let mut spec = merged(
+        spec.clone(),
+        &json!({"priority": null, "schedulingGates": null, "schedulerName": "admiralty-candidate"}),
+    );
     let mut tokens = Vec::new();
     for list in ["containers", "initContainers", "ephemeralContainers"] {
         for container in spec.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {

@@ -14,7 +14,9 @@ const PARENT_ANNOTATIONS: [&str; 2] = ["parent-namespace", "parent-name"];
 /// A PodChaperon, and what its user should know about it.
 #[derive(Debug)]
 pub struct Chaperon<'a> {
+    /// The PodChaperon.
     pub object: Json<'a>,
+    /// One for each label value that the renaming loses.
     pub warnings: Vec<String>,
 }
 

@@ -2,8 +2,6 @@
 //!
 //! Admiralty rewrites Service selectors by the same rule, so the rule cannot change.
 
-use std::collections::btree_map::Entry;
-
 use regex_lite::{Regex, RegexBuilder};
 
 use crate::{
@@ -23,7 +21,7 @@ pub(super) fn renamed(prefix: &KeyPrefix, key: &str) -> String {
     prefix.key(key.rsplit('/').next().unwrap_or(key))
 }
 
-/// The new labels, and a warning for each one lost to a collision.
+/// The new labels, and a warning for each value that is lost to a collision.
 pub(super) fn rename<'a>(
     labels: StringMap<'a>,
     prefix: &KeyPrefix,
@@ -42,11 +40,10 @@ pub(super) fn rename<'a>(
         let is_exempt =
             exempt.as_ref().is_some_and(|regex| regex.is_match(&format!("{key}={value}")));
         let new_key = if is_exempt { key.clone() } else { renamed(prefix, &key).into() };
-        if let Entry::Vacant(place) = result.entry(new_key) {
-            place.insert(value);
-        } else if warnings.len() < MAX_WARNINGS {
+        let kept = result.entry(new_key).or_insert_with(|| value.clone());
+        if *kept != value && warnings.len() < MAX_WARNINGS {
             warnings.push(format!(
-                "two labels get the same name on the delegate; dropped {}",
+                "two labels get the same name on the delegate, so delegate-pod drops {}",
                 printable(&key)
             ));
         }

@@ -6,12 +6,11 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     admiralty::manifest,
     admission::Denial,
-    document::{Cursor, Document, FieldError, Json, StringMap},
+    document::{Cursor, FieldError, Json, StringMap},
     names::printable,
     yaml::{Node, RepeatedKeys, YamlError},
 };
 
-#[derive(Default)]
 pub(super) struct Constraints<'a> {
     pub node_selector: StringMap<'a>,
     pub tolerations: Vec<Json<'a>>,
@@ -32,13 +31,11 @@ impl<'a> Constraints<'a> {
             topology_spread: spec.value(&["topologySpreadConstraints"])?.cloned(),
         })
     }
+}
 
-    /// Reads the YAML in annotation `key`.
-    pub fn from_yaml(key: &str, text: &str) -> Result<Self, Denial> {
-        let spec = checked_spec(manifest::within_limit(key, text)?);
-        let mut spec = Document::new(spec.map_err(|error| Denial::annotation(key, error))?);
-        Ok(Self::from_spec(&mut spec.cursor())?)
-    }
+/// The PodSpec that the YAML in annotation `key` stands for.
+pub(super) fn read(key: &str, text: &str) -> Result<Json<'static>, Denial> {
+    checked_spec(manifest::within_limit(key, text)?).map_err(|error| Denial::annotation(key, error))
 }
 
 fn checked_spec(text: &str) -> Result<Json<'static>, YamlError> {

@@ -2,6 +2,11 @@
 
 mod constraints;
 mod finalizers;
+#[rustfmt::skip]
+mod known_fields;
+mod newer_fields;
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +26,7 @@ use crate::{
 
 const PROVIDER_KEY: &str = "virtual-kubelet.io/provider";
 
+/// The settings of proxy-pod.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -36,6 +42,8 @@ pub struct ProxyPod {
     pub finalizers: Option<Vec<Key>>,
     /// Also add a finalizer for each ClusterTarget.
     cluster_targets: bool,
+    /// Leave fields that Kubernetes 1.30 lacks on the proxy, for an Admiralty later than v0.17.
+    keep_newer_fields: bool,
 }
 
 impl Default for ProxyPod {
@@ -46,6 +54,7 @@ impl Default for ProxyPod {
             provider: LabelValue("admiralty".into()),
             finalizers: None,
             cluster_targets: false,
+            keep_newer_fields: false,
         }
     }
 }
@@ -100,10 +109,20 @@ impl Policy for ProxyPod {
             context.warn("spec.nodeName is set, so no scheduler runs and no delegate will be made");
         }
 
-        let mut source = self.save_source(&mut pod, namespace.clone().into(), context)?;
-        let extra = self.extra_constraints(&mut pod, &mut source, context)?;
+        let source = self.save_source(&mut pod, namespace.clone().into(), context)?;
+        let mut extra = Document::new(self.extra_constraints(&mut pod, source, context)?);
         let mut spec = pod.object(&["spec"])?;
-        self.constrain(&mut spec, extra)?;
+        if !self.keep_newer_fields {
+            let mut removed = BTreeSet::new();
+            newer_fields::remove(&mut spec, &mut removed)?;
+            newer_fields::remove(&mut extra.cursor(), &mut removed)?;
+            for path in removed {
+                context.warn(&format!(
+                    "the delegate will not get {path}: Admiralty knows only Kubernetes 1.30"
+                ));
+            }
+        }
+        self.constrain(&mut spec, Constraints::from_spec(&mut extra.cursor())?)?;
         spec.set(&["schedulerName"], self.scheduler_name.0.clone())?;
         // No kubelet would end the grace period, and the finalizers wait for the delegate.
         spec.set(&["terminationGracePeriodSeconds"], 0)?;
@@ -130,7 +149,9 @@ impl ProxyPod {
             if pod.string(&["spec", "schedulerName"])?.as_deref() == Some(&self.scheduler_name) {
                 return manifest::read(&key, &saved);
             }
-            context.warn("the Pod is not a proxy but had a source manifest, which was stale and has been replaced");
+            context.warn(
+                "the Pod is not a proxy, so its source manifest is stale; proxy-pod replaces it",
+            );
         }
         manifest::check_shape(pod)?;
         let mut source = Document::new(pod.value(&[])?.cloned().unwrap_or_default());
@@ -138,17 +159,20 @@ impl ProxyPod {
         copy.set(&["metadata", "namespace"], namespace)?;
         copy.remove(&["metadata", "managedFields"])?;
         copy.remove(&["status"])?;
+        // A delegate is made only after the proxy's gates are lifted, and nothing would lift its own.
+        copy.remove(&["spec", "schedulingGates"])?;
         copy.remove(&annotation(&key))?;
         set_annotation(pod, &key, manifest::write(source.json())?)?;
         Ok(source)
     }
 
+    /// A PodSpec with the constraints that the user adds to the proxy, or `null`.
     fn extra_constraints<'a>(
         &self,
         pod: &mut Cursor,
-        source: &mut Document<'a>,
+        mut source: Document<'a>,
         context: &mut Context,
-    ) -> Result<Constraints<'a>, Denial> {
+    ) -> Result<Json<'a>, Denial> {
         let from_spec = pod.string(&annotation(&self.key_prefix.key(USE_CONSTRAINTS)))?.is_some();
         let key = self.key_prefix.key("proxy-pod-scheduling-constraints");
         match pod.string(&annotation(&key))? {
@@ -156,12 +180,10 @@ impl ProxyPod {
                 if from_spec {
                     context.warn("both constraint annotations are set: the constraints in the spec apply to neither proxy nor delegate");
                 }
-                Constraints::from_yaml(&key, &yaml)
+                constraints::read(&key, &yaml)
             }
-            None if from_spec => {
-                Ok(Constraints::from_spec(&mut source.cursor().object(&["spec"])?)?)
-            }
-            None => Ok(Constraints::default()),
+            None if from_spec => Ok(source.cursor().remove(&["spec"])?.unwrap_or_default()),
+            None => Ok(Json::NULL),
         }
     }
 
