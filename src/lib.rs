@@ -14,6 +14,7 @@ pub mod names;
 pub mod ordinals;
 pub mod pod;
 pub mod policies;
+pub mod probe_backup;
 pub mod reach;
 pub mod settings;
 pub mod yaml;

@@ -51,7 +51,7 @@ cases:
         liveness-backup: moved 1 liveness probe(s) to annotation apps.kruise.io/container-probe-context
         proxy-pod: made the Pod a proxy for scheduler admiralty-proxy, with 0 finalizer(s)
         persistent-pod-state: placed the Pod by its record in PersistentPodState db
-      warnings: ["the kubelet no longer runs this Pod's liveness probes: they were moved to an annotation"]
+      warnings: ["liveness-backup moves liveness probes to an annotation, where the kubelet does not run them"]
       calls: [get Namespace, log pod.assign_priority_class high, list Target, list all PersistentPodState not generated, get fresh PersistentPodState]
   - name: a denial discards the earlier changes and stops the later policies
     unreadable: {Target: connection refused}

@@ -171,7 +171,7 @@ Pod shop/web-7d9f8b6c5- (<stdin>:1): unchanged
   persistent-pod-state: left alone: owner is apps/ReplicaSet; it must be a StatefulSet or in workloads
   namespace-priority: left alone: the namespace has no label theatre-priority-injector
   proxy-pod: left alone: the namespace is not labelled multicluster-scheduler=enabled
-  warning: liveness probes were not moved: the Pod's controlling owner is not in ownerApiGroups
+  warning: liveness probes stay as written: the Pod's controlling owner is not in ownerApiGroups
 note: no Namespace object for shop: assumed no labels, which turns namespace-priority and proxy-pod off; give it with --cluster
 {NO_DEFAULTS}0 changed, 1 unchanged, 0 denied
 "

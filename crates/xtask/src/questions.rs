@@ -46,6 +46,7 @@ fn question(key: &str, setting: &Value, parent: &str) -> Value {
         Some("array") => "array[",
         Some("object") => "map[",
         Some("boolean") => "boolean",
+        Some("integer") => "int",
         _ => "string",
     }
     .into();
