@@ -13,6 +13,9 @@ case $1 in
     "$0" helm
     debian_unpack busybox 'busybox-static=1:1.35.*'
     debian_unpack registry 'docker-registry=2.8.*'
+    debian_unpack containerd 'containerd=1.6.*'
+    debian_unpack runc 'runc=1.1.*'
+    debian_unpack cni 'containernetworking-plugins=1.1.*'
     debian_unpack promtool 'prometheus=2.42.*'
     ;;
   *) echo "error: no tool group is called $1" >&2 && exit 2 ;;

@@ -6,15 +6,20 @@ use std::{
     process::Command,
 };
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Api, Controller, Process, eventually, free_port};
+use super::{Api, Authority, Controller, Process, eventually, free_port};
 use crate::{corpus, pods};
+
+/// The address of the Service `kubernetes`, which Pods are told to call.
+pub(super) const SERVICE_ADDRESS: &str = "10.96.0.1";
 
 pub struct ControlPlane {
     pub api: Api,
     pub kubeconfig: PathBuf,
+    pub authority: Authority,
     components: Vec<Process>,
     api_server: Option<Process>,
     api_server_command: Command,
@@ -25,8 +30,24 @@ pub struct ControlPlane {
 
 impl ControlPlane {
     pub fn start() -> Self {
+        Self::start_at("127.0.0.1", free_port(), &[])
+    }
+
+    /// One that Pods can reach, and that calls webhooks in Pods. It listens on every address, so
+    /// it is only for a network namespace of the test's own.
+    pub(super) fn for_pods() -> Self {
+        let arguments = [
+            "--enable-aggregator-routing",
+            "--kubelet-preferred-address-types=InternalIP",
+            "--kubelet-client-certificate=tls.crt",
+            "--kubelet-client-key=tls.key",
+        ];
+        Self::start_at("0.0.0.0", 443, &arguments)
+    }
+
+    fn start_at(address: &str, port: u16, arguments: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let (port, token) = (free_port(), format!("{:032x}", fastrand::u128(..)));
+        let token = format!("{:032x}", fastrand::u128(..));
         let [client, peer] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
         let etcd = Process::start(Command::new("etcd").current_dir(&folder).args([
             format!("--listen-client-urls={client}"),
@@ -38,17 +59,25 @@ impl ControlPlane {
         let key = rcgen::KeyPair::generate().unwrap();
         fs::write(folder.path().join("accounts.key"), key.serialize_pem()).unwrap();
         fs::write(folder.path().join("accounts.pub"), key.public_key_pem()).unwrap();
+        let authority = Authority::new("cluster");
+        let names = ["127.0.0.1", SERVICE_ADDRESS, "kubernetes.default.svc"];
+        let identity = authority.issue(&names, "system:masters");
+        fs::write(folder.path().join("ca.crt"), authority.pem()).unwrap();
+        fs::write(folder.path().join("tls.crt"), identity.certificate).unwrap();
+        fs::write(folder.path().join("tls.key"), identity.key).unwrap();
 
         let mut api_server_command = Command::new("kube-apiserver");
         api_server_command
             .current_dir(&folder)
             .args([format!("--etcd-servers={client}"), format!("--secure-port={port}")])
+            .arg(format!("--bind-address={address}"))
+            .args(arguments)
             .args([
-                "--bind-address=127.0.0.1",
                 "--advertise-address=127.0.0.1",
                 "--endpoint-reconciler-type=none",
                 "--service-cluster-ip-range=10.96.0.0/24",
-                "--cert-dir=certificates",
+                "--tls-cert-file=tls.crt",
+                "--tls-private-key-file=tls.key",
                 "--token-auth-file=tokens.csv",
                 "--authorization-mode=RBAC",
                 "--service-account-issuer=https://127.0.0.1",
@@ -61,6 +90,7 @@ impl ControlPlane {
         let plane = Self {
             api,
             kubeconfig,
+            authority,
             components: Vec::new(),
             api_server,
             api_server_command,
@@ -109,10 +139,14 @@ impl ControlPlane {
     }
 
     pub fn start_controller_manager(&mut self) {
-        self.start_component(
-            "kube-controller-manager",
-            &["--controllers=statefulset,garbagecollector", "--kube-api-qps=500"],
-        );
+        self.start_controllers("statefulset,garbagecollector");
+    }
+
+    /// The controller manager, with this list for its `--controllers`.
+    pub fn start_controllers(&mut self, list: &str) {
+        let authority = format!("--root-ca-file={}", self.folder.path().join("ca.crt").display());
+        let arguments = [&format!("--controllers={list}"), &authority, "--kube-api-qps=500"];
+        self.start_component("kube-controller-manager", &arguments);
     }
 
     /// A kubeconfig with a service account's rights.
@@ -143,9 +177,10 @@ impl ControlPlane {
 }
 
 fn write_kubeconfig(folder: &Path, user: &str, port: u16, token: &str) -> PathBuf {
+    let authority = BASE64_STANDARD.encode(fs::read(folder.join("ca.crt")).unwrap());
     let config = json!({
         "apiVersion": "v1", "kind": "Config", "current-context": "test",
-        "clusters": [{"name": "test", "cluster": {"server": format!("https://127.0.0.1:{port}"), "insecure-skip-tls-verify": true}}],
+        "clusters": [{"name": "test", "cluster": {"server": format!("https://127.0.0.1:{port}"), "certificate-authority-data": authority}}],
         "users": [{"name": user, "user": {"token": token}}],
         "contexts": [{"name": "test", "context": {"cluster": "test", "user": user}}],
     });

@@ -1,14 +1,20 @@
 //! A real control plane on loopback, and the servers that tests put beside it.
 
 mod api;
+mod authority;
 pub mod chart;
 mod control_plane;
 mod controller;
+mod kubelet;
+mod kubelet_runtime;
 mod process;
 mod webhooks;
 
 pub use api::{Api, eventually, plural};
+pub use authority::{Authority, Identity};
 pub use control_plane::ControlPlane;
 pub use controller::Controller;
+pub use kubelet::Kubelet;
+pub use kubelet_runtime::ContainerRuntime;
 pub use process::{Process, free_port, memory_of};
 pub use webhooks::{PolicyServer, Served};
