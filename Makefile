@@ -85,7 +85,7 @@ lint: programs ## Check formatting, lints, licences and generated files
 	shellcheck --external-sources .ci/run scripts/*.sh e2e.bats
 	actionlint
 	@scripts/install-tools.sh helm
-	$(CLUSTER_PATH) $(XTASK) generate --check
+	@$(CLUSTER_PATH) $(XTASK) generate --check
 
 fmt: ## Format the code
 	cargo fmt --all
@@ -94,7 +94,7 @@ fmt: ## Format the code
 generate: programs ## Rewrite the files that follow from the Rust code and the chart
 	"$(DEBUG)/podwright-controller" crd >charts/podwright/files/persistentpodstate-crd.yaml
 	@scripts/install-tools.sh helm
-	$(CLUSTER_PATH) $(XTASK) generate
+	@$(CLUSTER_PATH) $(XTASK) generate
 
 yardsticks: prerequisites
 	scripts/wasm-cargo.sh build $(YARDSTICKS:%=--package=%-module)

@@ -39,7 +39,7 @@ annotations:
     - group: livenessBackup
       label: backupAnnotation
       required: false
-      tooltip: The annotation that the probes move to.
+      tooltip: The annotation in which the probes are saved.
       type: string
       variable: livenessBackup.backupAnnotation
     - group: livenessBackup
@@ -49,15 +49,30 @@ annotations:
       type: string
       variable: livenessBackup.enableAnnotation
     - group: livenessBackup
+      label: holdSeconds
+      required: false
+      tooltip: "With `Hold`: how long, at least, the kubelet puts off its own restart."
+      type: int
+      variable: livenessBackup.holdSeconds
+    - group: livenessBackup
       label: ownerApiGroups
       required: false
       tooltip: The API groups of the controlling owner. `*` is any Pod, owned or not.
       type: array[
       variable: livenessBackup.ownerApiGroups
     - group: livenessBackup
+      label: probes
+      options:
+      - Remove
+      - Hold
+      required: false
+      tooltip: "`Hold` puts off the kubelet's restart, for the guard. `Remove` takes the probes away."
+      type: enum
+      variable: livenessBackup.probes
+    - group: livenessBackup
       label: sidecars
       required: false
-      tooltip: "Also move the probes of init containers with `restartPolicy: Always`."
+      tooltip: "Also treat the probes of init containers with `restartPolicy: Always`."
       type: boolean
       variable: livenessBackup.sidecars
     - group: namespacePriority
@@ -126,6 +141,14 @@ annotations:
         cluster reads.
       type: array[
       variable: proxyPod.finalizers
+    - group: proxyPod
+      label: keepNewerFields
+      required: false
+      tooltip: >-
+        Leave fields that Kubernetes 1.30 lacks on the proxy, for an Admiralty later
+        than v0.17.
+      type: boolean
+      variable: proxyPod.keepNewerFields
     - group: proxyPod
       label: keyPrefix
       required: false

@@ -78,6 +78,22 @@ impl Reach {
         Self { gate: None, pods: None, objects: &[], reads: &[], fails_closed: false };
 }
 
+impl Read {
+    /// The rights that the policy server needs on the kind.
+    pub fn verbs(&self) -> Vec<&'static str> {
+        let gets = self.calls.iter().any(|call| matches!(call, Call::GetResource));
+        let lists = self.calls.iter().any(|call| !matches!(call, Call::GetResource));
+        let verbs = [("get", gets), ("list", lists), ("watch", lists)].into_iter();
+        verbs.filter_map(|(verb, is_needed)| is_needed.then_some(verb)).collect()
+    }
+
+    /// Whether the kind is read under `settings`, which must have their defaults filled in.
+    pub fn is_made(&self, settings: &Value) -> bool {
+        self.only_if
+            .is_none_or(|(name, value)| value.parse().is_ok_and(|it: Value| it == settings[name]))
+    }
+}
+
 impl Rule {
     /// The rule of every policy that has a condition on Pods.
     pub const POD_CREATION: Self = Self {

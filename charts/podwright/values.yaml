@@ -1,15 +1,31 @@
-# Where `make push` put the modules, such as registry.example/team/podwright. Required.
-registry: ""
-# The tag of the modules and of the controller's image. Empty means this chart's version.
-tag: ""
+# With false, the chart renders nothing. This is for a parent chart's `condition`.
+enabled: true
+# Helm hands a parent chart's global values to each subchart. This chart reads none of them.
+global: {}
 
-# One module for all policies, and so one webhook call. With false, each has its own.
+# Where `make push` put the modules and the image, such as registry.example/team/podwright. Required.
+registry: ""
+# Their tag. Empty means this chart's version.
+tag: ""
+# A digest for each module and for podwright-controller, used in place of the tag.
+# `make push` writes the registry and the digests to dist/values.yaml.
+digests: {}
+
+# The start of each object's name. Empty means the release's name.
+fullnameOverride: ""
+# These go on every object.
+commonLabels: {}
+commonAnnotations: {}
+
+# One module runs all policies, so a Pod makes one webhook call. With false, each policy has its own.
 combined: true
-# With monitor, the policies only log what they would have done. The controller still records.
+# With monitor, no Pod is changed, refused or evicted. Records are still kept.
 # Kubewarden lets a policy go from monitor to protect, but not back.
 mode: protect
-# Left out beside kube-system, Kubewarden's namespace and this release's.
+# No policy acts in these namespaces, nor in kube-system, Kubewarden's namespace and this release's.
 excludedNamespaces: []
+# A namespace must also match this label selector. Use it to roll podwright out team by team.
+namespaceSelector: {}
 
 kubewarden:
   namespace: kubewarden
@@ -17,7 +33,7 @@ kubewarden:
   # That PolicyServer's service account, which gets the read rights.
   serviceAccount: policy-server
 
-# `settings` takes every setting of the policy. Those that the selectors follow are spelled out.
+# `settings` takes every setting that the policy's README lists.
 policies:
   namespacePriority:
     enabled: true
@@ -27,12 +43,16 @@ policies:
     enabled: true
     settings:
       enableAnnotation: apps.kruise.io/using-enhanced-liveness
+      probes: Hold
+      ownerApiGroups: [apps, apps.kruise.io]
   proxyPod:
     enabled: false
     settings:
       keyPrefix: multicluster.admiralty.io/
   persistentPodState:
-    enabled: true
+    # auto: on, unless the cluster runs OpenKruise, which places Pods itself, and
+    # `controller.enabled` is not true.
+    enabled: auto
     settings:
       apiVersion: apps.kruise.io/v1alpha1
       # Each is {group, version, kind, resource}. The controller gets the same list.
@@ -41,20 +61,66 @@ policies:
     enabled: false
     settings: {}
 
+# The controller records where Pods ran. The values from `image` on apply to the guard's Pods too.
 controller:
-  # auto: on if persistentPodState is enabled and the cluster does not run OpenKruise.
+  # auto: on if persistentPodState is, and the cluster does not run OpenKruise.
   enabled: auto
-  # The CRD comes with the controller, and stays after an uninstall.
+  # The PersistentPodState CRD comes with the controller, and stays after an uninstall.
   installCRD: true
-  # Empty means <registry>/podwright-controller:<tag>.
+  # Lets Kubernetes' `view` role read PersistentPodStates, and its `edit` role write all but their records.
+  aggregateRoles: true
+  # Empty means podwright-controller in `registry`.
   image: ""
   imagePullSecrets: []
+  # Above one, a PodDisruptionBudget lets one go at a time.
+  replicas: 1
+  # Such as debug, or info,kube=debug. Empty means info.
+  logLevel: ""
   resources:
     requests: {cpu: 10m, memory: 64Mi}
+  priorityClassName: ""
   nodeSelector: {}
   tolerations: []
+  affinity: {}
+  topologySpreadConstraints: []
+  podLabels: {}
+  podAnnotations: {}
+  # On OpenShift, which chooses the user, set runAsUser and runAsGroup to null.
+  podSecurityContext:
+    runAsNonRoot: true
+    runAsUser: 65532
+    runAsGroup: 65532
+    seccompProfile: {type: RuntimeDefault}
+  securityContext:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities: {drop: [ALL]}
 
-# A PrometheusRule that gives theatre's four counters. It needs the Prometheus operator.
+# The guard replaces Pods whose held liveness probes fail.
+guard:
+  # auto: on if livenessBackup holds probes.
+  enabled: auto
+  # The CA of the kubelets' certificates, as PEM. Empty means the cluster's CA.
+  kubeletCA: ""
+  # Do not verify those certificates. This is for clusters with self-signed ones, such as kind's.
+  kubeletInsecureTLS: false
+
+# Lets the controller and the guard reach only these ports, and be reached only for their metrics.
+networkPolicy:
+  enabled: false
+  apiServerPorts: [443, 6443]
+  kubeletPorts: [10250]
+  # Who may read the metrics, as a NetworkPolicy's `from`. Empty means anyone.
+  metricsFrom: []
+
+# These three need the Prometheus operator.
+podMonitor:
+  enabled: false
+  labels: {}
+alerts:
+  enabled: false
+  labels: {}
+# Gives theatre's four counters.
 recordingRules:
   enabled: false
   labels: {}

@@ -23,6 +23,15 @@ annotations:
         cluster reads.
       type: array[
       variable: finalizers
+    - default: false
+      group: Settings
+      label: keepNewerFields
+      required: false
+      tooltip: >-
+        Leave fields that Kubernetes 1.30 lacks on the proxy, for an Admiralty later
+        than v0.17.
+      type: boolean
+      variable: keepNewerFields
     - default: multicluster.admiralty.io/
       group: Settings
       label: keyPrefix

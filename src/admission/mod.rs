@@ -1,6 +1,7 @@
 //! From a request to a verdict.
 
 mod denial;
+pub mod probe;
 mod request;
 mod verdict;
 pub mod wapc;

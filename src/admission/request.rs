@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use super::Denial;
 use crate::{
-    document::{Cursor, Document, FieldError, Plan},
+    document::{Cursor, Document, FieldError, Json, Plan},
     pod::{MIRROR, annotation},
 };
 
@@ -26,6 +26,7 @@ pub struct Request<'a> {
     pub operation: Operation,
     /// Whether a kubelet sent it.
     is_from_node: bool,
+    is_dry_run: bool,
     namespace: Cow<'a, str>,
     pub object: Document<'a>,
     pub old_object: Document<'a>,
@@ -60,6 +61,7 @@ impl<'a> Request<'a> {
             group: request.string(&["kind", "group"])?.unwrap_or_default(),
             kind: request.required_string(&["kind", "kind"])?,
             operation,
+            is_dry_run: request.value(&["dryRun"])?.and_then(Json::as_bool) == Some(true),
             is_from_node: request
                 .peek(&["userInfo", "username"])
                 .is_some_and(|user| user.starts_with("system:node:")),
@@ -79,6 +81,12 @@ impl<'a> Request<'a> {
         let is_mirror =
             self.is_from_node && self.object.cursor().peek(&annotation(MIRROR)).is_some();
         self.operation == Operation::Create && self.is("", "Pod") && !is_mirror
+    }
+
+    /// Whether it is a [`probe`](super::probe).
+    pub fn is_probe(&mut self) -> bool {
+        self.is_dry_run
+            && self.object.cursor().peek(&annotation(super::probe::ANNOTATION)).is_some()
     }
 
     /// The request's namespace. The object's own may be missing.

@@ -2,7 +2,7 @@
 
 use kubewarden_policy_sdk::settings::SettingsValidationResponse;
 
-use super::{Denial, Module, Request, Verdict};
+use super::{Denial, Module, Request, Verdict, probe};
 use crate::{
     cluster::{HostCall, Kubewarden},
     document::{Document, Json, Plan},
@@ -63,23 +63,25 @@ pub fn validate_settings<M: Module>(payload: &[u8]) -> serde_json::Result<Vec<u8
 
 /// Answers `validate`.
 pub fn validate<M: Module>(payload: &[u8], call: HostCall) -> Vec<u8> {
-    match read::<M>(payload) {
-        Ok((module, mut request)) => {
-            let host = Kubewarden(call);
-            reply(&module.evaluate(&mut request, &host, &host), request.object.into_json())
-        }
-        Err(denial) => reply(&Verdict::denied("podwright", denial), Json::NULL),
-    }
+    evaluate::<M>(payload, &Kubewarden(call))
+        .unwrap_or_else(|denial| reply(&Verdict::denied("podwright", denial), Json::NULL))
 }
 
-fn read<M: Module>(payload: &[u8]) -> Result<(M, Request<'_>), Denial> {
+fn evaluate<M: Module>(payload: &[u8], host: &Kubewarden) -> Result<Vec<u8>, Denial> {
     const PLAN: Plan = Plan::Open(&[("request", Request::PLAN)]);
     let text = simdutf8::basic::from_utf8(payload).map_err(|e| Denial::Request(e.to_string()))?;
     let mut payload = Document::new(Json::parse(text, PLAN)?);
     let mut payload = payload.cursor();
-    let settings = payload.value(&["settings"])?.and_then(Json::spelling).unwrap_or("null");
+    let settings = payload.remove(&["settings"])?.unwrap_or_default();
+    let settings = settings.spelling().unwrap_or("null");
     let module = M::from_json(settings).map_err(|e| Denial::Request(format!("settings: {e}")))?;
-    Ok((module, Request::take(&mut payload)?))
+    let mut request = Request::take(&mut payload)?;
+    let is_probe = request.is_probe();
+    let mut verdict = module.evaluate(&mut request, host, host);
+    if is_probe {
+        verdict.warn(&probe::answer(settings));
+    }
+    Ok(reply(&verdict, request.object.into_json()))
 }
 
 /// The SDK's `ValidationResponse`, but written without building a `Value`.

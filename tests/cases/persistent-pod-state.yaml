@@ -96,15 +96,16 @@ cases:
   - name: reads keys, which is the name in v1beta1
     cluster: [{<<: *state, spec: {targetRef: *target, requiredPersistentTopology: {keys: [zone]}}}]
     expect: *pinned
-  - name: takes the oldest that is not being deleted, then by name
+  - name: takes the oldest that has a record and is not being deleted, then by name
     cluster:
       - *state
       - {<<: *state, metadata: {name: a-newer, creationTimestamp: "2026-03-01T00:00:00Z"}}
+      - {<<: *state, metadata: {name: no-record, creationTimestamp: "2026-01-01T00:00:00Z"}, status: {}}
       - {<<: *state, metadata: {name: same-age, creationTimestamp: "2026-02-01T00:00:00Z"}}
       - {<<: *state, metadata: {name: a-leaving, creationTimestamp: &old "2026-01-01T00:00:00Z", deletionTimestamp: *old}}
     expect:
       <<: *pinned
-      calls: [list all PersistentPodState not generated, get fresh PersistentPodState, get fresh PersistentPodState, get fresh PersistentPodState]
+      calls: [list all PersistentPodState not generated, get fresh PersistentPodState, get fresh PersistentPodState, get fresh PersistentPodState, get fresh PersistentPodState]
   - name: a generated object is found by the owner's name
     cluster: [{<<: *state, metadata: {name: db, labels: &generated {app.kubernetes.io/managed-by: podwright-controller}}}]
     expect: *pinned

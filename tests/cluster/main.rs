@@ -4,13 +4,26 @@ mod admiralty;
 mod chart;
 mod faults;
 mod kubectl;
+mod lost_pins;
 mod placement;
 mod priority;
 mod publishing;
+mod rendering;
 mod sticky;
+mod waiting;
 
 use podwright_tests::{corpus, merged, plane::Api};
 use serde_json::{Value, json};
+
+/// Each object's kind and name, sorted.
+fn names(objects: &[Value]) -> Vec<String> {
+    let name = |it: &Value| {
+        format!("{}/{}", it["kind"].as_str().unwrap(), it["metadata"]["name"].as_str().unwrap())
+    };
+    let mut names: Vec<_> = objects.iter().map(name).collect();
+    names.sort();
+    names
+}
 
 /// A plain Pod, after a merge patch.
 fn pod(namespace: &str, name: &str, patch: Value) -> Value {

@@ -109,8 +109,15 @@ fn a_generated_state_lives_as_long_as_its_opt_in_and_its_workload() {
     let uid = api.get(&state("db"))["metadata"]["uid"].take();
     api.delete(&set, "Orphan");
     eventually(Value::Null, || api.get(&set));
-    eventually(Places::new(), || cluster.recorded("db"));
-    assert_eq!(cluster.deploy(&set), places);
+    // Its successor finds the Pods gone, as when their volumes are resized one by one.
+    api.delete(&pod("db-0"), "Background");
+    cluster.cordon(&places["db-0"], true);
+    api.create(&set);
+    eventually(json!({ZONE: format!("zone-{}", places["db-0"])}), || {
+        api.get(&pod("db-0"))["spec"]["nodeSelector"].take()
+    });
+    cluster.cordon(&places["db-0"], false);
+    assert_eq!((cluster.run("db", 0..2), cluster.recorded("db")), (places.clone(), places.clone()));
     let owner = api.get(&set)["metadata"]["uid"].take();
     eventually(json!([uid, owner]), || {
         let metadata = &api.get(&state("db"))["metadata"];
@@ -239,8 +246,11 @@ fn a_deleted_node_holds_its_pod_unless_it_is_released() {
             1,
             json!({"metadata": {"annotations": {REQUIRED: HOST}}}),
         ));
-        cluster.api.delete(&node(&places["db-0"]), "Background");
+        // As in a drain, the Pod is pending before its Node goes.
+        cluster.cordon(&places["db-0"], true);
         cluster.api.delete(&pod("db-0"), "Background");
+        eventually(["PinnedAndPending"], || cluster.warnings("db-0"));
+        cluster.api.delete(&node(&places["db-0"]), "Background");
         if release {
             let moved = cluster.run("db", 0..1);
             assert_ne!(moved, places);
@@ -290,16 +300,12 @@ fn our_crd_has_the_schema_of_openkruises() {
     let stored = |crd: &Value| {
         let mut spec = plane.api.dry_run(crd).unwrap()["spec"].take();
         without_descriptions(&mut spec["versions"][0]);
+        spec["versions"][0]["additionalPrinterColumns"].take();
         spec
     };
     let ours = stored(&Controller::crd());
-    assert_eq!(
-        ours,
-        stored(&podwright_tests::yaml(&podwright_tests::read(
-            "charts/podwright/files/persistentpodstate-crd.yaml"
-        ))),
-        "run `make generate`"
-    );
+    let in_chart = podwright_tests::read("charts/podwright/files/persistentpodstate-crd.yaml");
+    assert_eq!(Controller::crd(), podwright_tests::yaml(&in_chart), "run `make generate`");
     if let Some(upstream) = corpus::crd("kruise-persistentpodstate") {
         assert_eq!(ours, stored(&upstream));
     }

@@ -19,7 +19,7 @@ pub type Places = BTreeMap<String, String>;
 
 pub struct Sticky {
     pub controller: Controller,
-    _served: Served,
+    pub served: Option<Served>,
     pub api: Api,
     pub plane: ControlPlane,
 }
@@ -34,11 +34,11 @@ impl Sticky {
             api.create_node(zone, &format!("zone-{zone}"));
         }
         before(&api);
-        let _served = chart::install(&plane, values);
+        let served = Some(chart::install(&plane, values));
         // Late, so that the garbage collector finds every CRD at once.
         plane.start_controller_manager();
         plane.start_scheduler();
-        Self { controller: chart::controller(&plane), _served, api, plane }
+        Self { controller: chart::controller(&plane), served, api, plane }
     }
 
     /// Waits for exactly these Pods of `set` to be scheduled, and makes them Ready.
@@ -94,6 +94,28 @@ impl Sticky {
             it["reportingController"] == "podwright-controller" && it["regarding"]["name"] == name
         });
         ours.map(|it| it["reason"].as_str().unwrap().to_owned()).collect()
+    }
+
+    pub fn serve_again(&mut self) {
+        let like =
+            json!({"apiVersion": "policies.kubewarden.io/v1", "kind": "ClusterAdmissionPolicy"});
+        self.served = Some(chart::serve(&self.plane, &self.api.list(&like)));
+    }
+
+    /// For a Pod that may be replaced at any moment.
+    pub fn try_mark_ready(&self, name: &str) {
+        let found = self.api.get(&pod(name));
+        let ready = json!({
+            "metadata": {"resourceVersion": found["metadata"]["resourceVersion"]},
+            "status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]},
+        });
+        if found["spec"]["nodeName"].is_string() {
+            let _ = self.api.send(
+                "PATCH",
+                &format!("/api/v1/namespaces/data/pods/{name}/status"),
+                &ready,
+            );
+        }
     }
 
     pub fn cordon(&self, node: &str, is_cordoned: bool) {

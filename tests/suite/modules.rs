@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, sync::Arc};
 
 use podwright_host::{AdmissionResponse, Capabilities, LoadedModule, Status};
-use podwright_tests::{COMBINED, corpus, evaluate, items, modules, pods, policies, wasm};
+use podwright_tests::{COMBINED, corpus, evaluate, modules, pods, policies, wasm};
 use pretty_assertions::assert_eq;
 use serde_json::json;
 use wasmparser::{Parser, Payload};
@@ -61,20 +61,6 @@ fn each_module_answers_as_its_native_build_does() {
                 );
             }
         }
-    }
-}
-
-#[test]
-fn the_combined_metadata_is_the_union_of_the_single_ones() {
-    for key in ["rules", "contextAwareResources", "hostCapabilities"] {
-        let entries = |module: &str| {
-            items(&evaluate::metadata(module)[key])
-                .iter()
-                .map(ToString::to_string)
-                .collect::<BTreeSet<_>>()
-        };
-        let singles = policies().flat_map(|(module, _)| entries(module));
-        assert_eq!(entries(COMBINED), singles.collect(), "{key}");
     }
 }
 

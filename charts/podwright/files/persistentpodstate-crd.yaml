@@ -11,7 +11,23 @@ spec:
     singular: persistentpodstate
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.targetRef.kind
+      name: Kind
+      type: string
+    - jsonPath: .spec.targetRef.name
+      name: Workload
+      type: string
+    - jsonPath: .spec.requiredPersistentTopology.nodeTopologyKeys
+      name: Required
+      type: string
+    - jsonPath: .spec.preferredPersistentTopology[0].preference.nodeTopologyKeys
+      name: Preferred
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: Sends a workload's recreated Pods back to where they last ran.
@@ -28,8 +44,10 @@ spec:
               persistentPodAnnotations:
                 description: Pod annotations to record for other readers. They are never put back on a Pod.
                 items:
+                  description: A Pod annotation to record.
                   properties:
                     key:
+                      description: The annotation's key.
                       type: string
                   required:
                   - key
@@ -43,8 +61,10 @@ spec:
               preferredPersistentTopology:
                 description: A recreated Pod prefers a Node with the recorded values of these labels.
                 items:
+                  description: A kind of place that the scheduler prefers.
                   properties:
                     preference:
+                      description: The labels that must all match for the weight to count.
                       properties:
                         nodeTopologyKeys:
                           description: Keys of Node labels.
@@ -75,13 +95,16 @@ spec:
                 - nodeTopologyKeys
                 type: object
               targetRef:
-                description: The workload, which is in the same namespace.
+                description: The workload.
                 properties:
                   apiVersion:
+                    description: The workload's group and version. The version does not count.
                     type: string
                   kind:
+                    description: The workload's kind.
                     type: string
                   name:
+                    description: The workload's name.
                     type: string
                 required:
                 - apiVersion
@@ -108,6 +131,7 @@ spec:
                       description: The Pod's values for persistentPodAnnotations.
                       type: object
                     nodeName:
+                      description: The Node.
                       type: string
                     nodeTopologyLabels:
                       additionalProperties:

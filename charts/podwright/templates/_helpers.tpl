@@ -1,24 +1,90 @@
 {{- define "podwright.name" -}}
-{{- ternary .Release.Name (printf "%s-podwright" .Release.Name) (contains "podwright" .Release.Name) | trunc 28 | trimSuffix "-" -}}
+{{- $derived := ternary .Release.Name (printf "%s-podwright" .Release.Name) (contains "podwright" .Release.Name) -}}
+{{- .Values.fullnameOverride | default $derived | trunc 28 | trimSuffix "-" -}}
 {{- end -}}
 
+{{/* As JSON. Takes root, and optionally labels, which come first. */}}
 {{- define "podwright.labels" -}}
-app.kubernetes.io/name: podwright
-app.kubernetes.io/instance: {{ .Release.Name | quote }}
-app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
-app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- $ours := dict
+  "app.kubernetes.io/name" "podwright"
+  "app.kubernetes.io/instance" .root.Release.Name
+  "app.kubernetes.io/version" .root.Chart.AppVersion
+  "app.kubernetes.io/managed-by" .root.Release.Service -}}
+{{- merge (dict) (.labels | default dict) $ours .root.Values.commonLabels | toJson -}}
+{{- end -}}
+
+{{/* Takes root and name, and optionally namespaced, labels and annotations. */}}
+{{- define "podwright.metadata" -}}
+metadata:
+  name: {{ .name | quote }}
+  {{- if .namespaced }}
+  namespace: {{ .root.Release.Namespace | quote }}
+  {{- end }}
+  labels: {{ include "podwright.labels" . }}
+  {{- with merge (dict) (.annotations | default dict) .root.Values.commonAnnotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 {{- end -}}
 
 {{/* The reference of a module or image. Takes the root and a name. */}}
 {{- define "podwright.reference" -}}
-{{- $root := first . -}}
+{{- $root := first . }}{{ $name := last . -}}
 {{- $registry := required "set `registry` to where `make push` put the modules" $root.Values.registry -}}
-{{ $registry }}/{{ last . }}:{{ $root.Values.tag | default (printf "v%s" $root.Chart.AppVersion) }}
+{{- with get $root.Values.digests $name -}}
+{{ $registry }}/{{ $name }}@{{ . }}
+{{- else -}}
+{{ $registry }}/{{ $name }}:{{ $root.Values.tag | default (printf "v%s" $root.Chart.AppVersion) }}
+{{- end -}}
 {{- end -}}
 
-{{/* Not empty if the controller is to run. Only OpenKruise itself serves CloneSets. */}}
-{{- define "podwright.controller" -}}
-{{- $enabled := .Values.controller.enabled | toString -}}
-{{- $needed := and .Values.policies.persistentPodState.enabled (not (.Capabilities.APIVersions.Has "apps.kruise.io/v1alpha1/CloneSet")) -}}
-{{- if or (eq $enabled "true") (and (eq $enabled "auto") $needed) }}true{{ end -}}
+{{/* Not empty if a switch is on. Takes true, false or "auto", and what "auto" stands for. */}}
+{{- define "podwright.isOn" -}}
+{{- $switch := first . | toString -}}
+{{- if or (eq $switch "true") (and (eq $switch "auto") (last .)) }}true{{ end -}}
 {{- end -}}
+
+{{/* Not empty if the cluster runs OpenKruise, since nothing else serves CloneSets. */}}
+{{- define "podwright.openKruise" -}}
+{{- if .Capabilities.APIVersions.Has "apps.kruise.io/v1alpha1/CloneSet" }}true{{ end -}}
+{{- end -}}
+
+{{/* Not empty if the controller is to run. */}}
+{{- define "podwright.controller" -}}
+{{- $placing := (include "podwright.policies" . | fromJson).persistentPodState -}}
+{{- if .Values.enabled -}}
+{{- include "podwright.isOn" (list .Values.controller.enabled (and $placing (not (include "podwright.openKruise" .)))) -}}
+{{- end -}}
+{{- end -}}
+
+{{/* Not empty if the guard is to run. */}}
+{{- define "podwright.guard" -}}
+{{- $probes := dig "livenessBackup" "resolved" "probes" "" (include "podwright.policies" . | fromJson) -}}
+{{- if .Values.enabled -}}
+{{- include "podwright.isOn" (list .Values.guard.enabled (and (eq $probes "Hold") (eq .Values.mode "protect"))) -}}
+{{- end -}}
+{{- end -}}
+
+{{/*
+A role and its binding. Takes root, name and rules, and optionally namespaced. The account is the
+one of that name in the release's namespace, unless account and accountNamespace are given.
+*/}}
+{{- define "podwright.role" }}
+{{- $kind := ternary "Role" "ClusterRole" (.namespaced | default false) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+{{ include "podwright.metadata" . }}
+rules:
+  {{- range .rules }}
+  - {{ toJson . }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+{{ include "podwright.metadata" . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ .name | quote }}}
+subjects:
+  - kind: ServiceAccount
+    name: {{ .account | default .name | quote }}
+    namespace: {{ .accountNamespace | default .root.Release.Namespace | quote }}
+{{- end }}

@@ -1,135 +1,133 @@
-{{/* The two label gates: which namespaces are inside, and which are outside. */}}
+{{/*
+files/policies.json says which requests reach each policy, and what the policy reads. `make
+generate` writes that file from the policies' Rust code. In it, $name stands for a setting.
+*/}}
+
+{{/* A policy's defaults under the user's settings, as JSON. Takes the root and an entry of that file. */}}
+{{- define "podwright.resolved" -}}
+{{- $resolved := deepCopy (last .).defaults -}}
+{{- range $name, $value := dig (last .).key "settings" dict (first .).Values.policies }}
+  {{- $_ := set $resolved $name $value }}
+{{- end }}
+{{- /* The rest of a workload's entry is for the controller. */}}
+{{- with $resolved.workloads }}
+  {{- $kinds := list }}
+  {{- range . }}{{ $kinds = append $kinds (pick . "group" "kind") }}{{ end }}
+  {{- $_ := set $resolved "workloads" $kinds }}
+{{- end }}
+{{- toJson $resolved -}}
+{{- end -}}
+
+{{/* Takes a text and the resolved settings, and gives the text or the setting that it names. */}}
+{{- define "podwright.resolve" -}}
+{{- ternary (get (last .) (trimPrefix "$" (first .))) (first .) (hasPrefix "$" (first .)) -}}
+{{- end -}}
+
+{{/* For each gate, the selector of the namespaces inside it and of those outside, as JSON. */}}
 {{- define "podwright.gates" -}}
-{{- $label := required "namespacePriority needs settings.namespaceLabel" .Values.policies.namespacePriority.settings.namespaceLabel -}}
-priority:
-  inside: {key: {{ toJson $label }}, operator: Exists}
-  outside: {key: {{ toJson $label }}, operator: DoesNotExist}
-proxy:
-  inside: {key: multicluster-scheduler, operator: In, values: [enabled]}
-  outside: {key: multicluster-scheduler, operator: NotIn, values: [enabled]}
+{{- $gates := dict }}
+{{- range $policy := .Files.Get "files/policies.json" | fromJsonArray }}
+  {{- with .gate }}
+    {{- $key := include "podwright.resolve" (list .label (include "podwright.resolved" (list $ $policy) | fromJson)) }}
+    {{- $sides := dict "inside" (dict "key" $key "operator" "Exists") "outside" (dict "key" $key "operator" "DoesNotExist") }}
+    {{- with .value }}
+      {{- $sides = dict "inside" (dict "key" $key "operator" "In" "values" (list .)) "outside" (dict "key" $key "operator" "NotIn" "values" (list .)) }}
+    {{- end }}
+    {{- $_ := set $gates .name $sides }}
+  {{- end }}
+{{- end }}
+{{- toJson $gates -}}
+{{- end -}}
+
+{{/* The entries of the enabled policies by key, with their settings filled in, as JSON. */}}
+{{- define "podwright.policies" -}}
+{{- if not (hasKey .Values "enabled") }}
+  {{- fail "these values lack this chart's defaults; use --reset-then-reuse-values in place of --reuse-values" }}
+{{- end }}
+{{- $policies := dict }}
+{{- $isAutoOn := or (not (include "podwright.openKruise" .)) (eq (toString .Values.controller.enabled) "true") }}
+{{- range $index, $policy := .Files.Get "files/policies.json" | fromJsonArray }}
+  {{- $values := get $.Values.policies .key | default dict }}
+  {{- if and $.Values.enabled (include "podwright.isOn" (list $values.enabled $isAutoOn)) }}
+    {{- $resolved := include "podwright.resolved" (list $ .) | fromJson }}
+    {{- $settings := dict }}{{ $reads := list }}{{ $pods := .pods | default "" }}
+    {{- range $name, $value := $resolved }}
+      {{- $pods = replace (printf "$%s" $name) (toJson $value) $pods }}
+      {{- if hasKey ($values.settings | default dict) $name }}{{ $_ := set $settings $name $value }}{{ end }}
+    {{- end }}
+    {{- range .reads }}
+      {{- if or (not .onlyIf) (eq (index $resolved (first .onlyIf) | toJson) (last .onlyIf)) }}
+        {{- $reads = append $reads (set . "apiVersion" (include "podwright.resolve" (list .apiVersion $resolved))) }}
+      {{- end }}
+    {{- end }}
+    {{- $own := dict "order" (add1 $index) "resolved" $resolved "settings" $settings "pods" $pods "reads" $reads }}
+    {{- $_ := set $policies .key (merge $own (omit $policy "defaults" "pods" "reads")) }}
+  {{- end }}
+{{- end }}
+{{- toJson $policies -}}
 {{- end -}}
 
 {{/*
-What each enabled policy needs, in the order in which they run:
-  gate:      the name of the gate that it is behind
-  pods:      a CEL condition for the Pods that concern it
-  rules:     what it sees besides Pods
-  reads:     the kinds that it reads
+Takes the root and a list of further expressions. It has no matchLabels, because Kubewarden 1.36
+drops them, which would widen a policy to all namespaces.
 */}}
-{{- define "podwright.policies" -}}
-policies:
-{{- with .Values.policies.namespacePriority }}{{ if .enabled }}
-  - key: namespacePriority
-    module: namespace-priority
-    order: 1
-    settings: {{ toJson .settings }}
-    gate: priority
-    pods: "true"
-    reads:
-      - {apiVersion: v1, kind: Namespace, group: "", resource: namespaces, verbs: [get]}
-      {{- if eq (toString .settings.mode) "IfUnset" }}
-      - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, group: scheduling.k8s.io, resource: priorityclasses, verbs: [get]}
-      {{- end }}
-{{- end }}{{ end }}
-
-{{- with .Values.policies.livenessBackup }}{{ if .enabled }}
-{{- $annotation := required "livenessBackup needs settings.enableAnnotation" .settings.enableAnnotation }}
-  - key: livenessBackup
-    module: liveness-backup
-    order: 2
-    settings: {{ toJson .settings }}
-    pods: {{ printf `object.metadata.?annotations[?%s].orValue("") == "true"` (toJson $annotation) | toJson }}
-{{- end }}{{ end }}
-
-{{- with .Values.policies.proxyPod }}{{ if .enabled }}
-{{- $elect := printf "%select" (required "proxyPod needs settings.keyPrefix" .settings.keyPrefix) }}
-  - key: proxyPod
-    module: proxy-pod
-    order: 3
-    settings: {{ toJson .settings }}
-    gate: proxy
-    pods: {{ printf `has(object.metadata.annotations) && %s in object.metadata.annotations` (toJson $elect) | toJson }}
-    reads:
-      {{- if not (kindIs "slice" .settings.finalizers) }}
-      - {apiVersion: multicluster.admiralty.io/v1alpha1, kind: Target, group: multicluster.admiralty.io, resource: targets, verbs: [list, watch]}
-      {{- end }}
-      {{- if .settings.clusterTargets }}
-      - {apiVersion: multicluster.admiralty.io/v1alpha1, kind: ClusterTarget, group: multicluster.admiralty.io, resource: clustertargets, verbs: [list, watch]}
-      {{- end }}
-{{- end }}{{ end }}
-
-{{- with .Values.policies.persistentPodState }}{{ if .enabled }}
-{{- $version := required "persistentPodState needs settings.apiVersion" .settings.apiVersion }}
-{{- $custom := list }}
-{{- range .settings.workloads }}{{ $custom = append $custom (pick . "group" "kind") }}{{ end }}
-{{- $owners := list }}
-{{- range concat (list (dict "group" "apps" "kind" "StatefulSet") (dict "group" "apps.kruise.io" "kind" "StatefulSet")) $custom }}
-  {{- $inGroup := ternary `!o.apiVersion.contains("/")` (printf "o.apiVersion.startsWith(%s)" (printf "%s/" .group | toJson)) (empty .group) }}
-  {{- $owners = append $owners (printf "o.kind == %s && %s" (toJson .kind) $inGroup) }}
-{{- end }}
-  - key: persistentPodState
-    module: persistent-pod-state
-    order: 4
-    settings: {{ set (deepCopy .settings) "workloads" $custom | toJson }}
-    pods: {{ printf `object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false) && (%s))` (join " || " $owners) | toJson }}
-    rules:
-      - {apiGroups: [apps.kruise.io], apiVersions: ["*"], resources: [persistentpodstates], operations: [CREATE, UPDATE]}
-    reads:
-      - {apiVersion: {{ toJson $version }}, kind: PersistentPodState, group: {{ splitList "/" $version | first | toJson }}, resource: persistentpodstates, verbs: [get, list, watch]}
-      {{- if .settings.releaseWhenNodeGone }}
-      - {apiVersion: v1, kind: Node, group: "", resource: nodes, verbs: [get]}
-      {{- end }}
-{{- end }}{{ end }}
-
-{{- with .Values.policies.delegatePod }}{{ if .enabled }}
-  - key: delegatePod
-    module: delegate-pod
-    order: 5
-    settings: {{ .settings | default dict | toJson }}
-    rules:
-      - {apiGroups: [multicluster.admiralty.io], apiVersions: [v1alpha1], resources: [podchaperons], operations: [CREATE]}
-{{- end }}{{ end }}
+{{- define "podwright.namespaceSelector" -}}
+{{- $values := (first .).Values -}}
+{{- $excluded := concat (list "kube-system" $values.kubewarden.namespace (first .).Release.Namespace) $values.excludedNamespaces | uniq -}}
+{{- $all := prepend (last .) (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $excluded) -}}
+{{- range $key, $value := $values.namespaceSelector.matchLabels }}
+  {{- $all = append $all (dict "key" $key "operator" "In" "values" (list $value)) }}
+{{- end -}}
+namespaceSelector:
+  matchExpressions:
+    {{- range concat $all ($values.namespaceSelector.matchExpressions | default list) }}
+    - {{ toJson . }}
+    {{- end }}
 {{- end -}}
 
-{{/* One ClusterAdmissionPolicy. Takes root, name, module, settings, selector and policies. */}}
+{{/* One ClusterAdmissionPolicy. Takes root, name, selector and policies. */}}
 {{- define "podwright.admissionPolicy" -}}
 {{- $values := .root.Values -}}
-{{- $conditions := list }}{{ $rules := list }}{{ $reads := list }}
+{{- $conditions := list }}{{ $rules := list }}{{ $reads := list }}{{ $settings := dict }}{{ $failsClosed := false }}
 {{- range .policies }}
   {{- with .pods }}{{ $conditions = append $conditions . }}{{ end }}
-  {{- $rules = concat $rules (.rules | default list) }}
+  {{- $rules = concat $rules .objects }}
   {{- range .reads }}{{ $reads = append $reads (pick . "apiVersion" "kind") }}{{ end }}
+  {{- if $values.combined }}{{ $_ := set $settings .key .settings }}{{ else }}{{ $settings = .settings }}{{ end }}
+  {{- $failsClosed = or $failsClosed .failsClosed }}
 {{- end }}
 {{- if $conditions }}
   {{- if $rules }}{{ $conditions = prepend $conditions `request.kind.kind != "Pod"` }}{{ end }}
   {{- $rules = prepend $rules (dict "apiGroups" (list "") "apiVersions" (list "v1") "resources" (list "pods") "operations" (list "CREATE")) }}
 {{- end }}
-{{- $excluded := concat (list "kube-system" $values.kubewarden.namespace .root.Release.Namespace) $values.excludedNamespaces | uniq }}
+{{- $module := ternary "podwright" (first .policies).module $values.combined }}
 ---
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
-metadata:
-  name: {{ .name | quote }}
-  labels: {{- include "podwright.labels" .root | nindent 4 }}
+{{ include "podwright.metadata" . }}
 spec:
   policyServer: {{ $values.kubewarden.policyServer | quote }}
-  module: {{ printf "registry://%s" (include "podwright.reference" (list .root .module)) | quote }}
+  module: {{ printf "registry://%s" (include "podwright.reference" (list .root $module)) | quote }}
   mode: {{ $values.mode }}
   mutating: true
-  {{- /* A policy that only watches must not block Pods while its server is down. */}}
-  failurePolicy: {{ ternary "Ignore" "Fail" (eq $values.mode "monitor") }}
+  failurePolicy: {{ ternary "Fail" "Ignore" (and $failsClosed (eq $values.mode "protect")) }}
   backgroundAudit: false
-  rules: {{- toYaml $rules | nindent 4 }}
-  {{- /* Kubewarden 1.36 drops matchLabels, which would widen the policy to all namespaces. */}}
-  namespaceSelector:
-    matchExpressions: {{- prepend .selector (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $excluded) | toYaml | nindent 6 }}
+  rules:
+    {{- range $rules }}
+    - {{ toJson . }}
+    {{- end }}
+  {{- include "podwright.namespaceSelector" (list .root .selector) | nindent 2 }}
   {{- if and $conditions (not (has "true" $conditions)) }}
   matchConditions:
     - name: opted-in
-      expression: {{ join " || " $conditions | quote }}
+      expression: >-
+        {{- join " ||\n" $conditions | nindent 8 }}
   {{- end }}
   {{- with $reads }}
-  contextAwareResources: {{- toYaml . | nindent 4 }}
+  contextAwareResources:
+    {{- range . }}
+    - {{ toJson . }}
+    {{- end }}
   {{- end }}
-  settings: {{- toYaml .settings | nindent 4 }}
+  settings: {{- toYaml $settings | nindent 4 }}
 {{- end -}}

@@ -1,60 +1,35 @@
+{{- define "podwright.controllerRules" -}}
+clusterRules:
+  - {apiGroups: [""], resources: [pods, nodes], verbs: [get, list, watch]}
+  - {apiGroups: [apps, apps.kruise.io], resources: [statefulsets], verbs: [get, list, watch]}
+  {{- range .settings.workloads }}
+  - {apiGroups: [{{ toJson .group }}], resources: [{{ toJson .resource }}], verbs: [get, list, watch]}
+  {{- end }}
+  - {apiGroups: [apps.kruise.io], resources: [persistentpodstates], verbs: [list, watch, create, patch, delete]}
+  - {apiGroups: [apps.kruise.io], resources: [persistentpodstates/status], verbs: [patch]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+  {{- if .evicts }}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  {{- end }}
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ .name }}], verbs: [list, watch]}
+{{- end -}}
+
 {{- if include "podwright.controller" . }}
 {{- $name := printf "%s-controller" (include "podwright.name" .) }}
+{{- $settings := .Values.policies.persistentPodState.settings }}
+{{- $evicts := and $settings.releaseWhenNodeGone (eq .Values.mode "protect") }}
 {{- $workloads := list }}
-{{- range .Values.policies.persistentPodState.settings.workloads }}
+{{- range $settings.workloads }}
   {{- $workloads = append $workloads (pick . "group" "version" "kind") }}
 {{- end }}
 apiVersion: v1
 kind: ConfigMap
-metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "podwright.labels" . | nindent 4 }}
+{{ include "podwright.metadata" (dict "root" . "name" $name "namespaced" true) }}
 data:
   PPS_Watch_Custom_Workload_WhiteList: {{ dict "workloads" $workloads | toJson | quote }}
----
-apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "podwright.labels" . | nindent 4 }}
-spec:
-  replicas: 1
-  selector:
-    matchLabels:
-      app.kubernetes.io/name: podwright
-      app.kubernetes.io/instance: {{ .Release.Name | quote }}
-  template:
-    metadata:
-      labels: {{- include "podwright.labels" . | nindent 8 }}
-    spec:
-      serviceAccountName: {{ $name }}
-      imagePullSecrets: {{ toJson .Values.controller.imagePullSecrets }}
-      nodeSelector: {{ toJson .Values.controller.nodeSelector }}
-      tolerations: {{ toJson .Values.controller.tolerations }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
-      containers:
-        - name: controller
-          image: {{ .Values.controller.image | default (include "podwright.reference" (list . "podwright-controller")) | quote }}
-          args:
-            - --listen=0.0.0.0:8080
-            - --config-map={{ .Release.Namespace }}/{{ $name }}
-          ports:
-            - {name: http, containerPort: 8080}
-          livenessProbe:
-            httpGet: {path: /healthz, port: http}
-            timeoutSeconds: 5
-          readinessProbe:
-            httpGet: {path: /readyz, port: http}
-            timeoutSeconds: 5
-          resources: {{ toJson .Values.controller.resources }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+{{- $args := list (printf "--config-map=%s/%s" .Release.Namespace $name) }}
+{{- if $evicts }}{{ $args = append $args "--release-when-node-gone" }}{{ end }}
+{{- $job := include "podwright.controllerRules" (dict "name" $name "settings" $settings "evicts" $evicts) | fromYaml }}
+{{- include "podwright.job" (mergeOverwrite (dict "root" . "name" $name "app" "podwright" "job" "placement" "args" $args) $job) }}
 {{- end }}

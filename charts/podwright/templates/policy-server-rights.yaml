@@ -1,11 +1,13 @@
-{{- /* Helm installs these before the policies. A list without its rights would wait forever. */}}
-{{- $rules := list }}
-{{- range (include "podwright.policies" . | fromYaml).policies }}
+{{- /* Helm installs these before the policies, whose lists would otherwise wait for them. */}}
+{{- $roles := dict }}
+{{- range include "podwright.policies" . | fromJson }}
+  {{- $name := printf "%s-%s-reads" (include "podwright.name" $) (ternary "policy" .module $.Values.combined) }}
   {{- range .reads }}
-    {{- $rules = append $rules (dict "apiGroups" (list .group) "resources" (list .resource) "verbs" .verbs) }}
+    {{- $group := regexReplaceAll "/?[^/]*$" .apiVersion "" }}
+    {{- $rule := dict "apiGroups" (list $group) "resources" (list .plural) "verbs" .verbs }}
+    {{- $_ := set $roles $name (append (get $roles $name | default list) $rule) }}
   {{- end }}
 {{- end }}
-{{- if $rules }}
-  {{- $name := printf "%s-policy-reads" (include "podwright.name" .) }}
-  {{- include "podwright.clusterRole" (dict "root" . "name" $name "rules" $rules "account" .Values.kubewarden.serviceAccount "namespace" .Values.kubewarden.namespace) }}
+{{- range $name, $rules := $roles }}
+  {{- include "podwright.role" (dict "root" $ "name" $name "rules" $rules "account" $.Values.kubewarden.serviceAccount "accountNamespace" $.Values.kubewarden.namespace) }}
 {{- end }}

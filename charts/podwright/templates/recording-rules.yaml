@@ -1,4 +1,4 @@
-{{- if and .Values.recordingRules.enabled .Values.policies.namespacePriority.enabled }}
+{{- if and .Values.recordingRules.enabled (include "podwright.policies" . | fromJson).namespacePriority }}
 {{- $name := include "podwright.name" . }}
 {{- $policies := printf "clusterwide-%s-%s" (replace "." "[.]" $name) (ternary "priority(-proxy)?" "1-namespace-priority" .Values.combined) }}
 {{- $pods := printf `policy_name=~"%s", resource_kind="Pod", request_origin="validate"` $policies }}
@@ -7,10 +7,7 @@
 {{- $handled := "theatre_workloads_priority_injector_handle_total" }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
-metadata:
-  name: {{ $name }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- merge (include "podwright.labels" . | fromYaml) .Values.recordingRules.labels | toYaml | nindent 4 }}
+{{ include "podwright.metadata" (dict "root" . "name" $name "namespaced" true "labels" .Values.recordingRules.labels) }}
 spec:
   groups:
     - name: podwright-theatre-counters

@@ -2,6 +2,8 @@
 
 mod artifacthub;
 mod chart;
+mod deploy;
+mod metadata;
 mod modules;
 mod questions;
 
@@ -35,17 +37,14 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::Generate { check } => {
-            for (path, text) in generated()? {
-                if check {
-                    let is_current = fs::read_to_string(&path).is_ok_and(|old| old == text);
-                    ensure!(is_current, "{} is out of date; run `make generate`", path.display());
-                } else {
-                    write(&path, text)?;
-                }
+        Task::Generate { check } => generate(&|path, text| {
+            if !check {
+                return write(path, text);
             }
+            let is_current = fs::read_to_string(path).is_ok_and(|old| old == text);
+            ensure!(is_current, "{} is out of date; run `make generate`", path.display());
             Ok(())
-        }
+        }),
         Task::Artifacthub { registry, source_url, output } => {
             for module in modules::all() {
                 let package = artifacthub::package(&module, &registry, &source_url)?;
@@ -58,22 +57,33 @@ fn main() -> Result<()> {
     }
 }
 
-fn generated() -> Result<Vec<(PathBuf, String)>> {
-    let yaml = |value: Value| -> Result<String> {
-        Ok(format!("# Written by `make generate`.\n{}", serde_saphyr::to_string(&value)?))
-    };
-    let mut files = vec![(
-        "charts/podwright/values.schema.json".into(),
-        format!("{:#}\n", chart::values_schema()),
-    )];
-    for module in modules::all() {
-        files.push((module.file("questions-ui.yml"), yaml(questions::for_module(&module))?));
-        files.push((
-            module.file("artifacthub-pkg.yml"),
-            yaml(artifacthub::package(&module, "", "")?)?,
-        ));
+/// Hands each file to `keep`, in an order in which later ones may be made from earlier ones.
+fn generate(keep: &dyn Fn(&Path, String) -> Result<()>) -> Result<()> {
+    const WRITTEN: &str = "# Written by `make generate`";
+    let yaml = |value: Value| serde_saphyr::to_string(&value);
+    for (file, value) in
+        [("values.schema.json", chart::values_schema()), ("files/policies.json", chart::policies())]
+    {
+        keep(&Path::new("charts/podwright").join(file), format!("{value:#}\n"))?;
     }
-    Ok(files)
+    for module in &modules::all() {
+        let metadata = yaml(metadata::for_module(module)?)?;
+        keep(
+            &module.file("metadata.yml"),
+            format!("{WRITTEN}, except for the annotations.\n{metadata}"),
+        )?;
+        keep(
+            &module.file("questions-ui.yml"),
+            format!("{WRITTEN}.\n{}", yaml(questions::for_module(module))?),
+        )?;
+        keep(
+            &module.file("artifacthub-pkg.yml"),
+            format!("{WRITTEN}.\n{}", yaml(artifacthub::package(module, "", "")?)?),
+        )?;
+        let manifest = deploy::manifest(module)?;
+        keep(format!("deploy/{}.yaml", module.name).as_ref(), format!("{WRITTEN}.\n{manifest}"))?;
+    }
+    Ok(())
 }
 
 fn read(path: &Path) -> Result<String> {

@@ -58,7 +58,7 @@ impl Target<'_> {
 }
 
 impl StickyPlacement {
-    /// The oldest PersistentPodState that targets the workload, with the record of `pod_name`.
+    /// The oldest PersistentPodState of the workload, among those with a record of `pod_name` if any.
     pub(super) fn find(
         &self,
         cluster: &dyn Cluster,
@@ -74,8 +74,10 @@ impl StickyPlacement {
                 found.extend(self.read(cluster, target, select, pod_name)?);
             }
         }
-        // The API server writes timestamps in UTC, so they sort as text.
-        Ok(found.into_iter().min_by_key(|it| (it.created.clone(), it.name.clone())))
+        // A record in any of them makes the API server wait for the Pod to be placed, so none may
+        // be passed over. Timestamps are in UTC, so they sort as text.
+        let rank = |it: &Found| (it.record.is_none(), it.created.clone(), it.name.clone());
+        Ok(found.into_iter().min_by_key(rank))
     }
 
     /// The names under which the workload's object may be. For a large workload, each exists.

@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::{ControlPlane, Controller, Served};
-use crate::{corpus, merged, path, run, yaml_documents};
+use crate::{corpus, items, merged, path, run, yaml_documents};
 
 pub const REGISTRY: &str = "registry.example/podwright";
 
@@ -48,22 +48,27 @@ pub fn prepare(plane: &ControlPlane) {
     plane.api.create(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "policy-server", "namespace": "kubewarden"}}));
 }
 
-/// Creates the chart's objects with strict validation, and serves its policies with the policy
-/// server's own rights.
-pub fn install(plane: &ControlPlane, values: &Value) -> Served {
+/// Creates the chart's objects with strict validation, and gives them.
+pub fn create(plane: &ControlPlane, values: &Value) -> Vec<Value> {
     prepare(plane);
-    let objects = render(values, &[]);
-    for object in &objects {
-        plane.api.create(object);
-    }
+    render(values, &[]).iter().map(|object| plane.api.create(object)).collect()
+}
+
+/// Serves the policies among `objects`, with the policy server's own rights.
+pub fn serve(plane: &ControlPlane, objects: &[Value]) -> Served {
     let kubeconfig = plane.kubeconfig_of("kubewarden", "policy-server");
-    Served::start(&plane.api, &kubeconfig, &of_kind(&objects, "ClusterAdmissionPolicy"))
+    Served::start(&plane.api, &kubeconfig, &of_kind(objects, "ClusterAdmissionPolicy"))
+}
+
+pub fn install(plane: &ControlPlane, values: &Value) -> Served {
+    serve(plane, &create(plane, values))
 }
 
 /// The controller as the chart's Deployment runs it, with its own rights.
 pub fn controller(plane: &ControlPlane) -> Controller {
-    Controller::start(
-        &plane.kubeconfig_of("podwright", "podwright-controller"),
-        &["--config-map=podwright/podwright-controller"],
-    )
+    let deployment = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "podwright-controller", "namespace": "podwright"}});
+    let container = plane.api.get(&deployment)["spec"]["template"]["spec"]["containers"][0].take();
+    let arguments = items(&container["args"]).iter().map(|it| it.as_str().unwrap());
+    let arguments: Vec<_> = arguments.filter(|it| !it.starts_with("--listen")).collect();
+    Controller::start(&plane.kubeconfig_of("podwright", "podwright-controller"), &arguments)
 }

@@ -161,7 +161,7 @@ impl ControlPlane {
         )
     }
 
-    fn start_component(&mut self, program: &str, arguments: &[&str]) {
+    pub fn start_component(&mut self, program: &str, arguments: &[&str]) {
         let mut command = Command::new(program);
         command
             .args(["--secure-port=0", "--leader-elect=false", "--kubeconfig"])

@@ -108,6 +108,13 @@ impl Served {
         }})
     }
 
+    /// Removes every webhook, as Kubewarden does at once when their policies are deleted.
+    pub fn withdraw(self, api: &Api) {
+        let all = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
+        api.send("DELETE", all, &Value::Null).unwrap();
+        wait_for_webhooks(api);
+    }
+
     /// The modules come from `dist/`, and read the cluster with `kubeconfig`.
     pub fn start(api: &Api, kubeconfig: &Path, policies: &[Value]) -> Self {
         static ONCE: Once = Once::new();

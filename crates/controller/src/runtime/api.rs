@@ -71,6 +71,8 @@ impl ApiServer {
     pub fn connect_as(agent: &'static str, mut config: Config) -> kube::Result<Self> {
         // By default a list on a dead connection waits forever. A watch ends within 295 s.
         config.read_timeout = Some(Duration::from_secs(330));
+        // Callers have their own back-off, and must see the 429 of a PodDisruptionBudget.
+        config.default_retry = false;
         config.headers.push((USER_AGENT, HeaderValue::from_static(agent)));
         Ok(Self { client: config.clone().try_into()?, config })
     }

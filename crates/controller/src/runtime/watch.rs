@@ -7,8 +7,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{
     api::{ApiResource, GroupVersionKind},
     runtime::{
-        WatchStreamExt,
-        watcher::{self, Event, watcher},
+        utils::Backoff,
+        watcher::{self, DefaultBackoff, Event, watcher},
     },
 };
 use tracing::{info, warn};
@@ -55,9 +55,14 @@ impl<T: Cached> Watch<'_, T> {
         loop {
             let resource = self.discover().await;
             let api = self.runtime.api.of::<Wire<Spec, Status>>(&resource, "");
-            let mut events = pin!(watcher(api, watcher::Config::default()).default_backoff());
+            let mut events = pin!(watcher(api, watcher::Config::default()));
+            // kube's own `default_backoff` starts over with each attempt to list.
+            let mut delays = DefaultBackoff::default();
             let mut unlisted = HashSet::new();
             while let Some(event) = events.next().await {
+                if matches!(event, Ok(Event::InitDone | Event::Apply(_))) {
+                    delays.reset();
+                }
                 match event {
                     Ok(Event::Init) => unlisted.extend(self.cache.all().into_iter().map(|it| it.0)),
                     Ok(Event::InitApply(object) | Event::Apply(object)) => {
@@ -77,6 +82,7 @@ impl<T: Cached> Watch<'_, T> {
                     }
                     Err(error) => {
                         self.report(&error);
+                        tokio::time::sleep(delays.next().unwrap_or(DISCOVERY_INTERVAL)).await;
                         // kube cannot parse a watch's own 404, so discovery has to tell.
                         if self.find().await.is_err_and(|error| error.is_not_served()) {
                             break;
