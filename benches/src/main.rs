@@ -3,6 +3,7 @@
 mod cli;
 mod control_plane;
 mod growth;
+mod guard;
 mod inputs;
 mod module;
 mod server;
@@ -17,12 +18,14 @@ fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).collect();
     let all: [Benchmark; _] = [
         ("module", &[], module::goals),
+        ("hold", &[], module::hold),
         ("matrix", &[], module::matrix),
         ("refusals", &[], module::refusals),
         ("memory", &[], growth::memory),
         ("cli", &[], cli::scale),
         ("server", &["policy-server", "kube-apiserver"], server::cpu),
         ("soak", &["policy-server", "kube-apiserver"], server::soak),
+        ("guard", &["kube-apiserver"], guard::scale),
         ("hops", &["kube-apiserver"], control_plane::hops),
         ("records", &["kube-apiserver", "policy-server"], control_plane::crowded_namespace),
         ("controller", &["kube-apiserver"], control_plane::controller),

@@ -25,8 +25,17 @@ impl Modules {
 
     /// Checks first that the module gives the answer that is meant to be timed.
     fn call(&self, name: &str, request: &Value, answer: &str) -> Contender<'static> {
-        let (module, host, settings) =
-            (self.get(name), evaluate::usual_capabilities(), settings(name));
+        self.call_with(name, settings(name), request, answer)
+    }
+
+    fn call_with(
+        &self,
+        name: &str,
+        settings: Value,
+        request: &Value,
+        answer: &str,
+    ) -> Contender<'static> {
+        let (module, host) = (self.get(name), evaluate::usual_capabilities());
         let response = module.validate(request, &settings, &host);
         let given = if !response.allowed {
             "denied"
@@ -83,6 +92,37 @@ pub fn goals() {
             format!("{time:.0} ({:.1}x, {:.1}x)", typed / time, (typed - floor) / (time - floor))
         });
         row(&input.name, yardsticks.chain(ours));
+    }
+}
+
+pub fn hold() {
+    let loaded = Modules::default();
+    table("liveness-backup: fresh instance and call, in µs.", &["Pod", "Remove", "Hold", "Ratio"]);
+    for input in inputs::typical() {
+        // An elected Pod is not held. Listing the volumes makes Hold look at each of them.
+        let volumes = podwright_tests::items(&input.pod["spec"]["volumes"]).iter();
+        let local =
+            volumes.filter(|it| it["emptyDir"].is_object()).map(|it| it["name"].as_str().unwrap());
+        let annotations = json!({
+            "multicluster.admiralty.io/elect": null,
+            "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes": local.collect::<Vec<_>>().join(","),
+        });
+        let request = merged(
+            input.opted_in(),
+            &json!({"object": {"metadata": {"annotations": annotations}}}),
+        );
+        let call = |probes| {
+            loaded.call_with("liveness-backup", json!({"probes": probes}), &request, "mutated")
+        };
+        let times = race(["Remove", "Hold"].map(call).into(), Duration::from_secs(3));
+        row(
+            &input.name,
+            [
+                format!("{:.0}", times[0]),
+                format!("{:.0}", times[1]),
+                format!("{:.2}x", times[1] / times[0]),
+            ],
+        );
     }
 }
 

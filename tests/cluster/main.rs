@@ -3,6 +3,7 @@
 mod admiralty;
 mod chart;
 mod faults;
+mod guard;
 mod kubectl;
 mod lost_pins;
 mod placement;

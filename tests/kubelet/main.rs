@@ -1,25 +1,19 @@
-//! The tests on a real kubelet, with real containers.
+//! Hold and the guard on a real kubelet, with real containers. The guard runs as the chart's
+//! account, and verifies the kubelet's certificate.
 
-use podwright_tests::{
-    plane::{ContainerRuntime, Kubelet, eventually},
-    scenarios,
-};
-use serde_json::{Value, json};
+mod app;
+mod budget;
+mod healing;
+
+use podwright_tests::{scenario, scenarios};
 
 fn main() -> std::process::ExitCode {
-    podwright_tests::scenario::run(scenarios!(&[] => a_pod_reaches_the_api_server))
-}
-
-fn a_pod_reaches_the_api_server() {
-    let kubelet = Kubelet::start();
-    let api = &kubelet.plane.api;
-    api.create_namespace("shop", json!({}));
-    let script = "nc -w 5 $KUBERNETES_SERVICE_HOST $KUBERNETES_SERVICE_PORT </dev/null && ls /var/run/secrets/kubernetes.io/serviceaccount";
-    let pod = api.create(&json!({
-        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "caller", "namespace": "shop"},
-        "spec": {"restartPolicy": "Never", "containers": [{"name": "app", "image": ContainerRuntime::BUSYBOX, "command": ["sh", "-c", script]}]},
-    }));
-    eventually("Succeeded", || api.get(&pod)["status"]["phase"].clone());
-    let log = api.text("GET", "/api/v1/namespaces/shop/pods/caller/log", &Value::Null);
-    assert_eq!(log.unwrap(), "ca.crt\nnamespace\ntoken\n");
+    scenario::run(scenarios!(&[] =>
+        budget::an_outage_restarts_one_replica_and_the_kubelet_alone_restarts_all,
+        budget::hung_replicas_are_replaced_one_at_a_time_by_guards_that_die_or_run_twice,
+        budget::the_kubelet_restarts_late_what_a_disruption_budget_or_a_dead_guard_leaves,
+        healing::a_hung_replica_is_replaced_promptly_whatever_its_probe,
+        healing::a_pinned_pod_is_replaced_in_its_place,
+        healing::brief_failures_a_slow_start_and_a_kubelet_restart_evict_nothing,
+    ))
 }

@@ -5,8 +5,10 @@ mod authority;
 pub mod chart;
 mod control_plane;
 mod controller;
+pub mod guard;
 mod kubelet;
 mod kubelet_runtime;
+mod kubelet_stand_in;
 mod process;
 mod webhooks;
 
@@ -16,5 +18,6 @@ pub use control_plane::ControlPlane;
 pub use controller::Controller;
 pub use kubelet::Kubelet;
 pub use kubelet_runtime::ContainerRuntime;
+pub use kubelet_stand_in::{Fault, StandIn};
 pub use process::{Process, free_port, memory_of};
 pub use webhooks::{PolicyServer, Served};

@@ -5,6 +5,7 @@ pub mod cache;
 mod events;
 mod health;
 pub mod http;
+pub mod lease;
 pub mod queue;
 pub mod watch;
 mod wire;

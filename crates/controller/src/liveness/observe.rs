@@ -1,0 +1,128 @@
+//! Keeps the fleet up to date, from the API server and from the kubelets.
+
+use std::{
+    collections::HashSet,
+    pin::pin,
+    time::{Duration, Instant},
+};
+
+use futures::{StreamExt, stream::FuturesUnordered};
+use k8s_openapi::api::core::v1::{self, ObjectReference};
+use kube::{
+    ResourceExt,
+    api::ApiResource,
+    runtime::{
+        WatchStreamExt,
+        watcher::{Config, Event, watcher},
+    },
+};
+use podwright::probe_backup::{HELD, LABEL};
+use tokio::sync::Barrier;
+use tracing::warn;
+
+use super::{
+    Guard,
+    kubelets::Kubelets,
+    model::{HeldPod, Node},
+};
+use crate::runtime::{Notice, Part, Wire};
+
+const TICK: Duration = Duration::from_millis(100);
+/// Spreads the first visits, and bounds the work when every container fails at once.
+const VISITS_PER_TICK: usize = 100;
+
+impl Guard {
+    /// Meets `synced` twice at once, when the Pods and the Nodes have been listed. Never returns.
+    pub async fn watch(&self, backup_annotation: &str, synced: &Barrier) {
+        let pods = self.follow(
+            ApiResource::erase::<v1::Pod>(&()),
+            Config::default().labels(&format!("{LABEL}={HELD}")),
+            |pod| pod.uid().unwrap_or_default(),
+            || self.fleet().pods.keys().map(|uid| uid.to_string()).collect(),
+            |uid, pod| {
+                self.fleet().put_pod(uid, pod.and_then(|it| HeldPod::read(it, backup_annotation)))
+            },
+            synced,
+        );
+        let nodes = self.follow(
+            ApiResource::erase::<v1::Node>(&()),
+            Config::default(),
+            ResourceExt::name_any,
+            || self.fleet().nodes.keys().cloned().collect(),
+            |name, node| self.fleet().put_node(name, node.as_ref().and_then(Node::read)),
+            synced,
+        );
+        tokio::join!(pods, nodes);
+    }
+
+    async fn follow<Spec: Part, Status: Part>(
+        &self,
+        resource: ApiResource,
+        config: Config,
+        key: impl Fn(&Wire<Spec, Status>) -> String,
+        known: impl Fn() -> HashSet<String>,
+        put: impl Fn(&str, Option<Wire<Spec, Status>>),
+        synced: &Barrier,
+    ) {
+        let mut events =
+            pin!(watcher(self.runtime.api.of(&resource, ""), config).default_backoff());
+        let (mut unlisted, mut synced) = (HashSet::new(), Some(synced));
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(Event::Init) => unlisted = known(),
+                Ok(Event::InitApply(object) | Event::Apply(object)) => {
+                    unlisted.remove(&key(&object));
+                    put(&key(&object), Some(object));
+                }
+                Ok(Event::Delete(object)) => put(&key(&object), None),
+                Ok(Event::InitDone) => {
+                    std::mem::take(&mut unlisted).iter().for_each(|key| put(key, None));
+                    if let Some(synced) = synced.take() {
+                        synced.wait().await;
+                    }
+                }
+                Err(error) => {
+                    warn!(kind = resource.kind, %error, "watch failed; retrying");
+                    self.runtime.health.watch_failed(&format!("v1/{}", resource.kind));
+                }
+            }
+        }
+    }
+
+    /// Reads each kubelet when it is due. No visit waits for another. Never returns.
+    pub async fn read_kubelets(&self, kubelets: &Kubelets) {
+        let (mut visits, mut ticks) = (FuturesUnordered::new(), tokio::time::interval(TICK));
+        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        loop {
+            tokio::select! {
+                _ = ticks.tick() => {
+                    let due = self.fleet().start_visits(Instant::now(), VISITS_PER_TICK);
+                    visits.extend(due.into_iter().map(|(name, address)| self.visit(kubelets, name, address)));
+                }
+                Some(()) = visits.next() => {}
+            }
+        }
+    }
+
+    async fn visit(&self, kubelets: &Kubelets, name: String, address: String) {
+        let outcome = kubelets.read(&address).await;
+        let outcome =
+            outcome.map_err(|cause| format!("cannot read the kubelet at {address}: {cause}"));
+        let result = if outcome.is_ok() { "ok" } else { "failed" };
+        self.metrics.readings.get_or_create(&[("result", result)]).inc();
+        let notice = |text: &String| Notice {
+            about: ObjectReference {
+                api_version: Some("v1".to_owned()),
+                kind: Some("Node".to_owned()),
+                name: Some(name.clone()),
+                uid: self.fleet().nodes.get(&name).map(|(node, _)| node.uid.clone()),
+                ..ObjectReference::default()
+            },
+            reason: "KubeletUnreadable",
+            text: text.clone(),
+        };
+        let notices = outcome.as_ref().err().map(notice).into_iter().collect();
+        self.tell(&name, notices).await;
+        self.fleet().end_visit(&name, outcome, Instant::now());
+    }
+}
