@@ -4,8 +4,8 @@ clusterRules:
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
 rules:
-  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ .name }}], verbs: [get, update, patch]}
+  # Its own Lease, and one for the budget of each workload that has failing Pods.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, list, watch, create, update, delete]}
   - {apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [{{ .reader }}], verbs: [create]}
 {{- end -}}
 
@@ -19,7 +19,7 @@ kind: ServiceAccount
 automountServiceAccountToken: false
 {{- include "podwright.role" (dict "root" . "name" $reader "rules" (list (dict "apiGroups" (list "") "resources" (list "nodes/metrics") "verbs" (list "get")))) }}
 
-{{- $job := include "podwright.guardRules" (dict "name" $name "reader" $reader) | fromYaml }}
+{{- $job := include "podwright.guardRules" (dict "reader" $reader) | fromYaml }}
 {{- $args := list (printf "--lease=%s/%s" .Release.Namespace $name) (printf "--kubelet-account=%s/%s" .Release.Namespace $reader) }}
 {{- with .Values.policies.livenessBackup.settings.backupAnnotation }}
   {{- $args = append $args (printf "--backup-annotation=%s" .) }}
