@@ -37,7 +37,22 @@ impl Ordinals {
 
     /// The ordinal of the first Pod.
     pub fn first(&self) -> u64 {
-        self.range_around(self.start).map_or(self.start, |(_, last)| last + 1)
+        self.first_from(self.start)
+    }
+
+    /// The ordinals that have a Pod, in order. Without `replicas` that is only the first.
+    pub fn live(&self) -> impl Iterator<Item = u64> {
+        let all = std::iter::successors(Some(self.first()), |last| Some(self.first_from(last + 1)));
+        all.take(usize::try_from(self.count()).unwrap_or(usize::MAX))
+    }
+
+    /// How many [`Self::live`] gives.
+    pub fn count(&self) -> u64 {
+        self.replicas.unwrap_or(1)
+    }
+
+    fn first_from(&self, ordinal: u64) -> u64 {
+        self.range_around(ordinal).map_or(ordinal, |(_, last)| last + 1)
     }
 
     /// Whether the workload certainly wants no Pod called `pod_name`.
@@ -86,6 +101,9 @@ mod tests {
         let ordinals = Ordinals::new(&replicas, &json!({"start": start}), &reserved)?;
         let live: Vec<_> = (0..12).filter(|n| !ordinals.excludes(&format!("my-db-{n}"))).collect();
         assert!(live.first().is_none_or(|first| *first == ordinals.first()));
+        if !replicas.is_null() {
+            assert_eq!(Vec::from_iter(ordinals.live().take_while(|n| *n < 12)), live);
+        }
         Some(live)
     }
 

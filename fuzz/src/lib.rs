@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 static CLUSTER: LazyLock<Snapshot> = LazyLock::new(|| {
     let mut cluster = Snapshot::default();
-    for object in Documents::in_file(include_str!("../../tests/src/cluster.yaml"), 0) {
+    for object in Documents::in_file(include_str!("../../tests/src/cluster.yaml")) {
         cluster.insert(object.unwrap().to_json(), "shop").unwrap();
     }
     cluster

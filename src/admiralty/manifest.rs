@@ -6,7 +6,7 @@ use crate::{
     admission::Denial,
     document::{Cursor, Document, FieldError, Json},
     pod::{ANNOTATIONS, LABELS, MAX_ANNOTATIONS},
-    yaml::{Node, RepeatedKeys},
+    yaml::{RepeatedKeys, Yaml},
 };
 
 /// Reads the JSON that we write, or the YAML that Admiralty's webhook writes.
@@ -14,7 +14,7 @@ pub(crate) fn read(key: &str, text: &str) -> Result<Document<'static>, Denial> {
     let pod = match Json::parse_whole(within_limit(key, text)?) {
         Ok(pod) => pod,
         Err(_) => {
-            let yaml = Node::parse(text, RepeatedKeys::LastWins);
+            let yaml = Yaml::parse(text, RepeatedKeys::LastWins);
             yaml.map_err(|error| Denial::annotation(key, error))?.to_json()
         }
     };

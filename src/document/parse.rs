@@ -107,7 +107,7 @@ impl<'a> Reader<'a> {
 }
 
 /// Borrows `part` from `text`, unless it had escapes and so lies in the parser's own buffer.
-fn within<'a>(text: &'a str, part: &str) -> Cow<'a, str> {
+pub(crate) fn within<'a>(text: &'a str, part: &str) -> Cow<'a, str> {
     let start = part.as_ptr().addr().wrapping_sub(text.as_ptr().addr());
     let borrowed = text.get(start..).and_then(|rest| rest.get(..part.len()));
     borrowed.map_or_else(|| part.to_owned().into(), Cow::Borrowed)

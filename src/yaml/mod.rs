@@ -1,16 +1,22 @@
 //! YAML as Kubernetes reads it, under limits.
 //!
-//! `granit-parser` does the parsing. What is Kubernetes' own lives here: its reader follows
-//! YAML 1.1 for bare scalars and merge keys, and differs from every Rust crate's on values
-//! that occur in real manifests, such as `0644`, `tRue` and the commit hash `12e4567`.
+//! A port of libyaml does the parsing, since Kubernetes' parser is one too. What is Kubernetes' own
+//! lives here: how a file is cut into documents, and YAML 1.1's bare scalars and merge keys. Every
+//! Rust crate differs on values that occur in real manifests, such as `0644`, `tRue` and the commit
+//! hash `12e4567`.
 
 mod compose;
+mod file;
+mod json;
+mod libyaml;
 mod scalar;
 mod typed;
 
 use std::{borrow::Cow, rc::Rc};
 
-pub use compose::{Documents, RepeatedKeys};
+pub use compose::RepeatedKeys;
+pub use file::{Documents, line_breaks};
+use serde::{Serialize, Serializer};
 
 use crate::document::Json;
 
@@ -26,13 +32,16 @@ pub fn needs_quotes(text: &str) -> bool {
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("line {line}: {cause}")]
 pub struct YamlError {
+    /// Counted from 1.
     pub line: usize,
+    /// What is wrong.
     pub cause: String,
 }
 
 /// A YAML value, with its aliases and merge keys resolved.
 #[derive(Clone, Debug)]
-pub struct Node<'a> {
+pub struct Yaml<'a> {
+    /// Where the value starts, counted from 1.
     pub line: usize,
     content: Content<'a>,
 }
@@ -42,22 +51,25 @@ enum Content<'a> {
     /// Unquoted, so its spelling decides its type.
     Bare(Cow<'a, str>),
     Text(Cow<'a, str>),
-    List(Rc<[Node<'a>]>),
-    Map(Rc<[(Cow<'a, str>, Node<'a>)]>),
+    List(Rc<[Yaml<'a>]>),
+    Map(Rc<[(Cow<'a, str>, Yaml<'a>)]>),
 }
 
-impl<'a> Node<'a> {
+impl<'a> Yaml<'a> {
     /// The one document in `text`. Empty text is `null`.
     pub fn parse(text: &'a str, repeated_keys: RepeatedKeys) -> Result<Self, YamlError> {
-        let mut documents = Documents::new(text, repeated_keys);
-        let first = documents.next().transpose()?;
-        if let Some(second) = documents.next().transpose()? {
-            return Err(second.error("expected one document, found a second"));
+        match libyaml::read(
+            text,
+            0,
+            &mut compose::Rules::for_annotation(repeated_keys),
+            &mut |_| false,
+        )? {
+            (document, None) => Ok(document),
+            (_, Some(rest)) => Err(rest),
         }
-        let content = Content::Bare("".into());
-        Ok(first.unwrap_or(Self { line: 1, content }))
     }
 
+    /// The value as `kubectl` would send it.
     pub fn to_json(&self) -> Json<'a> {
         match &self.content {
             Content::Bare(text) => scalar::resolve(text).unwrap_or_else(|| text.clone().into()),
@@ -69,6 +81,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Whether it is `null` in any spelling, or empty.
     pub fn is_null(&self) -> bool {
         matches!(&self.content, Content::Bare(text) if scalar::is_null(text))
     }
@@ -82,6 +95,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The items of a list.
     pub fn items(&self) -> Option<&[Self]> {
         match &self.content {
             Content::List(items) => Some(items),
@@ -89,6 +103,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The keys and values of a map.
     pub fn members(&self) -> Option<&[(Cow<'a, str>, Self)]> {
         match &self.content {
             Content::Map(members) => Some(members),
@@ -105,8 +120,24 @@ impl<'a> Node<'a> {
         found.filter(|node| !node.is_null())
     }
 
+    /// An error at this value's line.
     pub fn error(&self, cause: impl Into<String>) -> YamlError {
         let (line, cause) = (self.line, cause.into());
         YamlError { line, cause }
+    }
+}
+
+/// The same value as [`Yaml::to_json`], without the copy in between.
+impl Serialize for Yaml<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match &self.content {
+            Content::Bare(text) => match scalar::resolve(text) {
+                Some(value) => value.serialize(out),
+                None => out.serialize_str(text),
+            },
+            Content::Text(text) => out.serialize_str(text),
+            Content::List(items) => out.collect_seq(items.iter()),
+            Content::Map(members) => out.collect_map(members.iter().map(|(k, v)| (k, v))),
+        }
     }
 }

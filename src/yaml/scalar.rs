@@ -1,8 +1,5 @@
 //! Scalars, by the rules of `sigs.k8s.io/yaml`.
 
-use std::borrow::Cow;
-
-use granit_parser::ScalarStyle;
 use serde_json::Number;
 
 use crate::document::Json;
@@ -58,32 +55,18 @@ fn float(text: &str) -> Option<Number> {
     }
 }
 
-/// In YAML 1.1 these end a line, so Go's writer indents what follows them. The parser follows
-/// 1.2, and leaves that indentation in the text.
-const OLD_BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
-
-/// Takes that indentation out of a scalar that starts at `column`. `None` if it is missing,
-/// which means that the parser has read the next key into this value.
-pub(super) fn unindented(text: Cow<str>, style: ScalarStyle, column: usize) -> Option<Cow<str>> {
-    // In double quotes the writer escapes them.
-    if text.is_ascii()
-        || matches!(style, ScalarStyle::DoubleQuoted { .. })
-        || !text.contains(OLD_BREAKS)
-    {
-        return Some(text);
-    }
-    let is_block = matches!(style, ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. });
-    let indent = " ".repeat(column);
-    let mut lines = text.split_inclusive(OLD_BREAKS);
-    let mut result = lines.next()?.to_owned();
-    for line in lines {
-        result += if !is_block {
-            line.trim_start_matches(' ')
-        } else if line.starts_with(OLD_BREAKS) || line.starts_with('\n') {
-            line
-        } else {
-            line.strip_prefix(&indent)?
-        };
-    }
-    Some(result.into())
+/// The key that a bare `text` becomes, if not itself: `on` becomes `true`, and `1.10` becomes `1.1`.
+pub(super) fn key(text: &str) -> Option<String> {
+    let value = resolve(text)?;
+    let digits = text.replace('_', "");
+    let (None, Ok(float)) = (integer(&digits), digits.parse::<f64>()) else {
+        return Some(value.to_text());
+    };
+    // Go's `%g`, at 32 bits.
+    let scientific = format!("{:e}", float as f32);
+    let (mantissa, exponent) = scientific.split_once('e')?;
+    Some(match exponent.parse::<i32>().ok()? {
+        -4..6 => (float as f32).to_string(),
+        exponent => format!("{mantissa}e{exponent:+03}"),
+    })
 }

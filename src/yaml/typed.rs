@@ -1,4 +1,4 @@
-//! Reads a [`Node`] into a typed value as Go's strict decoding does: a bare scalar where a
+//! Reads a [`Yaml`] into a typed value as Go's strict decoding does: a bare scalar where a
 //! string belongs keeps its spelling, and an unknown key is an error.
 
 use std::fmt::Display;
@@ -8,10 +8,10 @@ use serde::de::{
     Unexpected, Visitor, value::SeqDeserializer,
 };
 
-use super::{Content, Node, YamlError};
+use super::{Content, Yaml, YamlError};
 use crate::names::printable;
 
-impl Node<'_> {
+impl Yaml<'_> {
     /// Reads the value of the key `name`.
     pub(crate) fn read<T: DeserializeOwned>(&self, name: &str) -> Result<T, YamlError> {
         T::deserialize(Strict(self)).map_err(|error| error.at(name, self))
@@ -20,7 +20,7 @@ impl Node<'_> {
 
 impl YamlError {
     /// Blames the innermost key. Serde's errors start without a place, which line 0 marks.
-    fn at(self, key: &str, value: &Node) -> Self {
+    fn at(self, key: &str, value: &Yaml) -> Self {
         match self.line {
             0 => value.error(format!("`{}` {}", printable(key), self.cause)),
             _ => self,
@@ -43,7 +43,7 @@ impl de::Error for YamlError {
     }
 }
 
-struct Strict<'n>(&'n Node<'n>);
+struct Strict<'n>(&'n Yaml<'n>);
 
 impl<'de> IntoDeserializer<'de, YamlError> for Strict<'_> {
     type Deserializer = Self;
@@ -94,7 +94,7 @@ impl<'de> Deserializer<'de> for Strict<'_> {
 }
 
 /// The members that are still to be read.
-struct Members<'n>(&'n [(std::borrow::Cow<'n, str>, Node<'n>)]);
+struct Members<'n>(&'n [(std::borrow::Cow<'n, str>, Yaml<'n>)]);
 
 impl<'de> MapAccess<'de> for Members<'_> {
     type Error = YamlError;

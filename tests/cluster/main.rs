@@ -7,6 +7,7 @@ mod guard;
 mod kubectl;
 mod lost_pins;
 mod placement;
+mod preview;
 mod priority;
 mod publishing;
 mod rendering;

@@ -64,7 +64,7 @@ pub fn announce(message: &str) {
 }
 
 pub fn yaml_documents(text: &str) -> Vec<Value> {
-    let documents = Documents::in_file(text, 0);
+    let documents = Documents::in_file(text);
     documents.map(|node| serde_json::to_value(node.unwrap().to_json()).unwrap()).collect()
 }
 

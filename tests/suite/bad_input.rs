@@ -66,6 +66,21 @@ fn what_passes_a_limit_is_denied_naming_the_annotation() {
             unusable("proxy-pod", CONSTRAINTS, too_deep)
         );
     }
+    // The first three make libyaml-safer panic, and many of the last make it slow.
+    for (text, cause) in [
+        ("nodeSelector: [!a, b]", "line 1: found character that cannot start any token"),
+        (
+            "a: \"\\",
+            "line 2: found unexpected end of stream while scanning a quoted scalar from line 1",
+        ),
+        ("nodeSelector: |\n  a", "line 1: `nodeSelector` has the wrong type: expected a map"),
+        ("%TAG !a! b\n---", "line 1: %TAG is not supported"),
+    ] {
+        assert_eq!(
+            denial(pod(json!({CONSTRAINTS: text}))),
+            unusable("proxy-pod", CONSTRAINTS, cause)
+        );
+    }
     let through_aliases: String = (1..100).map(|n| format!(", &a{n} [*a{}]", n - 1)).collect();
     assert_eq!(
         denial(chaperon(format!("[&a0 []{through_aliases}]"))),

@@ -6,12 +6,15 @@
 mod calls;
 #[cfg(feature = "live")]
 mod live;
+#[cfg(feature = "wasm")]
 mod metadata;
+#[cfg(feature = "wasm")]
 mod module;
 mod response;
 
 pub use calls::{Capabilities, Grant};
 #[cfg(feature = "live")]
 pub use live::LiveCluster;
+#[cfg(feature = "wasm")]
 pub use module::{Instance, LoadedModule};
 pub use response::{AdmissionResponse, Status, payload};

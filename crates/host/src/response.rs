@@ -26,11 +26,13 @@ pub struct AdmissionResponse {
     pub patch: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub audit_annotations: Option<BTreeMap<String, String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub warnings: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Status {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
@@ -60,18 +62,25 @@ impl AdmissionResponse {
 
     fn diff(object: &Value, reply: &[u8]) -> Result<Self> {
         let reply: ValidationResponse = serde_json::from_slice(reply)?;
-        let patch = reply.mutated_object.map(|mutated| json_patch::diff(object, &mutated));
-        let patch = patch.filter(|patch| !patch.is_empty());
         let (message, code) = (reply.message, reply.code);
         Ok(Self {
-            uid: String::new(),
             allowed: reply.accepted,
-            patch_type: patch.as_ref().map(|_| "JSONPatch".to_owned()),
-            patch: patch.map(|patch| BASE64_STANDARD.encode(patch.to_string())),
             status: (message.is_some() || code.is_some()).then_some(Status { message, code }),
             audit_annotations: reply.audit_annotations.map(BTreeMap::from_iter),
             warnings: reply.warnings,
+            ..Self::patching(object, reply.mutated_object.as_ref())
         })
+    }
+
+    /// A response that has only the patch from `object` to `mutated`, if they differ.
+    pub fn patching(object: &Value, mutated: Option<&Value>) -> Self {
+        let patch = mutated.map(|mutated| json_patch::diff(object, mutated));
+        let patch = patch.filter(|patch| !patch.is_empty());
+        Self {
+            patch_type: patch.as_ref().map(|_| "JSONPatch".to_owned()),
+            patch: patch.map(|patch| BASE64_STANDARD.encode(patch.to_string())),
+            ..Self::default()
+        }
     }
 
     /// `object` with the patch applied.

@@ -14,7 +14,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use podwright::yaml::{Node, RepeatedKeys};
+use podwright::yaml::{RepeatedKeys, Yaml};
 use serde_json::Value;
 
 #[derive(Parser)]
@@ -93,7 +93,7 @@ fn read(path: &Path) -> Result<String> {
 fn read_yaml(path: &Path) -> Result<Value> {
     let text = read(path)?;
     let yaml =
-        Node::parse(&text, RepeatedKeys::Refuse).with_context(|| path.display().to_string())?;
+        Yaml::parse(&text, RepeatedKeys::Refuse).with_context(|| path.display().to_string())?;
     Ok(serde_json::to_value(yaml.to_json())?)
 }
 

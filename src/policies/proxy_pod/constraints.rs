@@ -8,7 +8,7 @@ use crate::{
     admission::Denial,
     document::{Cursor, FieldError, Json, StringMap},
     names::printable,
-    yaml::{Node, RepeatedKeys, YamlError},
+    yaml::{RepeatedKeys, Yaml, YamlError},
 };
 
 pub(super) struct Constraints<'a> {
@@ -39,7 +39,7 @@ pub(super) fn read(key: &str, text: &str) -> Result<Json<'static>, Denial> {
 }
 
 fn checked_spec(text: &str) -> Result<Json<'static>, YamlError> {
-    let root = Node::parse(text, RepeatedKeys::Refuse)?;
+    let root = Yaml::parse(text, RepeatedKeys::Refuse)?;
     if root.is_null() {
         return Ok(Json::NULL);
     }
@@ -64,7 +64,7 @@ fn checked_spec(text: &str) -> Result<Json<'static>, YamlError> {
 
 fn checked<T: DeserializeOwned + Serialize>(
     key: &str,
-    value: &Node,
+    value: &Yaml,
 ) -> Result<Json<'static>, YamlError> {
     Json::from_typed(&value.read::<T>(key)?).map_err(|error| value.error(error.to_string()))
 }

@@ -9,21 +9,31 @@ use podwright::{
 use serde_json::{Value, json};
 
 use super::{
-    engine::{Admission, in_library},
-    subject::create_request,
-    workload::{GENERATED, NO_UID},
+    admission::{Admission, Case},
+    engine::in_library,
+    input::{GENERATED, NO_UID},
+    subject::Envelope,
 };
 
-/// The delegate as an admission whose object is the Pod. `None` if `pod` is no proxy.
-pub fn of(pod: &Value, namespace: &str, settings: Option<&Combined>) -> Result<Option<Admission>> {
-    let proxy = settings.and_then(|it| it.proxy_pod.clone()).unwrap_or_default();
+/// The case whose result is the delegate. `None` if `case` gives no proxy.
+pub fn of<'s>(mut case: Case<'s>, policies: &Combined) -> Result<Option<Case<'s>>> {
+    if case.admission.denial.is_some() {
+        return Ok(None);
+    }
+    let pod = case.admission.mutated.take().map_or_else(|| case.before(), Ok)?;
+    let admission = convert(&pod, &case.subject.namespace, policies)?;
+    Ok(admission.map(|admission| Case { admission, is_delegate: true, pinning: None, ..case }))
+}
+
+fn convert(pod: &Value, namespace: &str, policies: &Combined) -> Result<Option<Admission>> {
+    let proxy = policies.proxy_pod.clone().unwrap_or_default();
     if pod["kind"] != "Pod"
         || pod["spec"]["schedulerName"] != *proxy.scheduler_name
         || !pod["metadata"].is_object()
     {
         return Ok(None);
     }
-    let policy = settings.and_then(|it| it.delegate_pod.clone()).unwrap_or_else(|| {
+    let policy = policies.delegate_pod.clone().unwrap_or_else(|| {
         let mut policy = DelegatePod::default();
         policy.key_prefix = proxy.key_prefix;
         policy
@@ -32,14 +42,11 @@ pub fn of(pod: &Value, namespace: &str, settings: Option<&Combined>) -> Result<O
     let stored = as_stored(pod, namespace).to_string();
     let chaperon = match policy.chaperon_for(Json::parse(&stored, Plan::Closed)?, "source") {
         Ok(chaperon) => chaperon,
-        Err(denial) => {
-            let denial = Some((denial.to_string(), Some(denial.code())));
-            return Ok(Some(Admission { denial, ..Admission::default() }));
-        }
+        Err(denial) => return Ok(Some(Admission::denied(denial.to_string(), Some(denial.code())))),
     };
     let posted = serde_json::to_value(&chaperon.object)?;
     let target = Combined { delegate_pod: Some(policy), ..Combined::default() };
-    let request = create_request(posted.clone()).to_string();
+    let request = Envelope::create(&posted).around(&posted.to_string());
     let mut admission = in_library(&target, &request, &Snapshot::default())?;
     if admission.denial.is_none() {
         let mut pod = admission.mutated.take().unwrap_or(posted);

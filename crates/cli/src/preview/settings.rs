@@ -3,10 +3,14 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use podwright::{policies::Combined, settings::Settings, yaml::Node};
+use podwright::{
+    policies::Combined,
+    settings::Settings,
+    yaml::{Documents, Yaml},
+};
 use serde_json::Value;
 
-use super::{files::Source, subject::to_value};
+use super::input::{Remark, Source, to_value};
 
 pub struct SettingsFile {
     name: String,
@@ -19,14 +23,15 @@ impl SettingsFile {
     pub fn read(path: &Path) -> Result<Self> {
         let source = Source::named(path);
         let mut file = Self { name: source.name(), settings: Value::Null, lines: Vec::new() };
-        source.for_each(|document| {
+        for document in Documents::in_file(&source.text()?) {
+            let document = document.map_err(|error| Remark::at(&file.name, error))?;
             if !file.settings.is_null() {
-                return Err(document.error("settings are one document, and this is a second"));
+                let error = document.error("settings are one document, and this is a second");
+                return Err(Remark::at(&file.name, error).into());
             }
-            file.settings = to_value(document);
-            file.note_lines("", document);
-            Ok(())
-        })?;
+            file.settings = to_value(&document);
+            file.note_lines("", &document);
+        }
         Ok(file)
     }
 
@@ -43,8 +48,8 @@ impl SettingsFile {
         anyhow!("{}:{line}: {message}", self.name)
     }
 
-    fn note_lines(&mut self, prefix: &str, node: &Node) {
-        for (key, value) in node.members().unwrap_or_default() {
+    fn note_lines(&mut self, prefix: &str, yaml: &Yaml) {
+        for (key, value) in yaml.members().unwrap_or_default() {
             self.lines.push((format!("{prefix}{key}"), value.line));
             self.note_lines(&format!("{prefix}{key}."), value);
         }

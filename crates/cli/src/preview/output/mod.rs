@@ -1,132 +1,111 @@
-//! Prints the results. With a format for programs, the report goes to standard error.
+//! Prints the results. With a format for programs, the text for people goes to standard error.
 
+mod data;
 mod diff;
+mod text;
 mod yaml;
 
-use std::io::{self, Write};
-
-use anstyle::{AnsiColor, Style};
-use anyhow::Result;
-use base64::{Engine, prelude::BASE64_STANDARD};
-use serde_json::{Value, json};
-
-use crate::{
-    escape::escaped,
-    preview::{
-        engine::Admission,
-        options::{Format, Options},
-    },
-    terminal::{Screen, stdout},
+use std::{
+    io::{self, Write},
+    process::ExitCode,
 };
 
-const TITLE: Style = Style::new().bold();
-const QUIET: Style = Style::new().dimmed();
-const POLICY: Style = AnsiColor::Cyan.on_default();
-const WARNING: Style = AnsiColor::Yellow.on_default();
-const DENIAL: Style = AnsiColor::Red.on_default().bold();
+use anyhow::Result;
 
-pub struct Printer {
-    format: Format,
-    explain: bool,
-    report: Screen,
+use self::text::{QUIET, TITLE};
+use super::{
+    admission::{Case, Effect},
+    input::Remarks,
+    options::{Format, Options, Severity},
+};
+use crate::{
+    escape::escaped,
+    terminal::{self, Screen},
+};
+
+pub struct Printer<'o> {
+    options: &'o Options,
+    screen: Screen,
     data: Box<dyn Write>,
     changed: usize,
     unchanged: usize,
     denied: usize,
+    warnings: usize,
 }
 
-impl Printer {
-    pub fn new(options: &Options) -> Self {
-        let (report, data): (_, Box<dyn Write>) = match options.output {
+impl<'o> Printer<'o> {
+    pub fn new(options: &'o Options) -> Self {
+        let (screen, data): (_, Box<dyn Write>) = match options.output {
             Format::Diff => (Screen::on(io::stdout()), Box::new(io::sink())),
-            _ => (Screen::on(io::stderr()), Box::new(stdout())),
+            _ => (Screen::on(io::stderr()), Box::new(terminal::stdout())),
         };
-        let (format, explain) = (options.output, options.explain);
-        Self { format, explain, report, data, changed: 0, unchanged: 0, denied: 0 }
+        Self { options, screen, data, changed: 0, unchanged: 0, denied: 0, warnings: 0 }
     }
 
-    pub fn admission(&mut self, title: &str, request: &Value, admission: &Admission) -> Result<()> {
-        let (count, state) = match admission {
-            Admission { denial: Some(_), .. } => (&mut self.denied, "denied"),
-            Admission { mutated: Some(_), .. } => (&mut self.changed, "changed"),
-            _ => (&mut self.unchanged, "unchanged"),
-        };
-        *count += 1;
-        let is_notable =
-            self.explain || admission.denial.is_some() || !admission.warnings.is_empty();
-        if is_notable || self.format == Format::Diff {
-            self.report(&format!("{title}: {state}"), &request["object"], admission)?;
+    pub fn case(&mut self, case: &Case) -> Result<()> {
+        let Options { output, explain, changed: only_changed, .. } = *self.options;
+        let admission = &case.admission;
+        let (is_denied, is_changed) = (admission.denial.is_some(), admission.mutated.is_some());
+        *match (is_denied, is_changed) {
+            (true, _) => &mut self.denied,
+            (_, true) => &mut self.changed,
+            _ => &mut self.unchanged,
+        } += 1;
+        self.warnings += admission.warnings.len();
+
+        let is_notable = is_denied
+            || !admission.warnings.is_empty()
+            || admission.steps_with(Effect::Monitored).next().is_some();
+        let is_wanted = !only_changed || is_changed || is_denied;
+        if is_notable || is_wanted && (explain || output == Format::Diff) {
+            text::print(&mut self.screen, case, self.options)?;
         }
-        self.write_data(request, admission)
+        if is_wanted || is_notable && output == Format::Report {
+            self.write(&data::of(case, output)?)?;
+        }
+        Ok(())
     }
 
-    /// Prints the notes and the summary, and says whether everything was admitted.
-    pub fn finish(mut self, notes: &[String]) -> Result<bool> {
+    /// Prints the remarks and the summary, and gives the exit code.
+    pub fn finish(mut self, Remarks { notes, skipped, unreadable }: &Remarks) -> Result<ExitCode> {
+        if self.options.output == Format::Report {
+            for (result, remarks) in [("skipped", skipped), ("unreadable", unreadable)] {
+                for remark in remarks {
+                    self.write(&data::remark(result, remark)?)?;
+                }
+            }
+        }
         self.data.flush()?;
-        for note in notes {
-            self.report.line(QUIET, &format!("note: {note}"))?;
+        for note in skipped.iter().map(|it| format!("skipped {it}")).chain(notes.iter().cloned()) {
+            self.screen.line(QUIET, &format!("note: {note}"))?;
         }
-        let Self { changed, unchanged, denied, .. } = self;
-        self.report
-            .line(TITLE, &format!("{changed} changed, {unchanged} unchanged, {denied} denied"))?;
-        self.report.flush()?;
-        Ok(denied == 0)
+        let Self { changed, unchanged, denied, warnings, .. } = self;
+        let mut summary = format!("{changed} changed, {unchanged} unchanged, {denied} denied");
+        for (count, what) in [(skipped.len(), "skipped"), (unreadable.len(), "unreadable")] {
+            if count > 0 {
+                summary += &format!(", {count} {what}");
+            }
+        }
+        if changed + unchanged + denied > 0 || unreadable.is_empty() {
+            self.screen.line(TITLE, &summary)?;
+        }
+        self.screen.flush()?;
+
+        let counts = [
+            (Severity::Denied, denied),
+            (Severity::Warning, warnings + skipped.len()),
+            (Severity::Changed, changed),
+        ];
+        let fails = counts.iter().any(|(what, count)| *count > 0 && *what <= self.options.fail_on);
+        let mut code = if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        for remark in unreadable {
+            code = terminal::fail(&anyhow::anyhow!("{remark}"));
+        }
+        Ok(code)
     }
 
-    fn report(&mut self, heading: &str, before: &Value, admission: &Admission) -> Result<()> {
-        let screen = &mut self.report;
-        screen.line(TITLE, heading)?;
-        if let Some((message, _)) = &admission.denial {
-            screen.line(DENIAL, &format!("  denied: {message}"))?;
-        }
-        for (policy, change) in &admission.changes {
-            screen.line(POLICY, &format!("  {policy}: {change}"))?;
-        }
-        for (policy, reason) in admission.reasons.iter().filter(|_| self.explain) {
-            screen.line(QUIET, &format!("  {policy}: left alone: {reason}"))?;
-        }
-        for warning in &admission.warnings {
-            screen.line(WARNING, &format!("  warning: {warning}"))?;
-        }
-        if let Some(after) = admission.mutated.as_ref().filter(|_| self.format == Format::Diff) {
-            diff::print(screen, before, after)?;
-            screen.line(Style::new(), "")?;
-        }
-        Ok(())
+    fn write(&mut self, text: &str) -> io::Result<()> {
+        // In JSON and YAML such characters stand only inside double quotes, where `\u` is exact.
+        text.lines().try_for_each(|line| writeln!(self.data, "{}", escaped(line)))
     }
-
-    fn write_data(&mut self, request: &Value, admission: &Admission) -> Result<()> {
-        let before = &request["object"];
-        let after = admission.mutated.as_ref().unwrap_or(before);
-        let text = match self.format {
-            Format::Diff => return Ok(()),
-            Format::Yaml | Format::Json if admission.denial.is_some() => return Ok(()),
-            Format::Yaml => format!("---\n{}", yaml::to_string(after)?),
-            Format::Json => format!("{after:#}"),
-            Format::Patch => json_patch::diff(before, after).to_string(),
-            Format::Response => response(request, admission).to_string(),
-        };
-        // In both formats such characters stand only inside double quotes, where `\u` is exact.
-        for line in text.lines() {
-            writeln!(self.data, "{}", escaped(line))?;
-        }
-        Ok(())
-    }
-}
-
-fn response(request: &Value, admission: &Admission) -> Value {
-    let mut response = json!({"uid": request["uid"], "allowed": admission.denial.is_none()});
-    if let Some((message, code)) = &admission.denial {
-        response["status"] = json!({"message": message, "code": code});
-    }
-    if let Some(after) = &admission.mutated {
-        let patch = json_patch::diff(&request["object"], after).to_string();
-        (response["patchType"], response["patch"]) =
-            ("JSONPatch".into(), BASE64_STANDARD.encode(patch).into());
-        response["auditAnnotations"] = admission.changes.iter().cloned().collect();
-    }
-    if !admission.warnings.is_empty() {
-        response["warnings"] = json!(admission.warnings);
-    }
-    response
 }

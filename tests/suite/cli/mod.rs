@@ -1,5 +1,10 @@
 //! `podwright preview`, as a user runs it.
 
+mod deployed;
+mod gate;
+mod input;
+mod running;
+
 use std::{
     fs,
     process::{Command, Stdio},
@@ -11,6 +16,8 @@ use podwright_tests::{
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
+/// Namespace `shop` has every label, a Target, and a record of Pod `db-0`.
+const CLUSTER: &str = "--cluster=tests/src/cluster.yaml";
 const NO_DEFAULTS: &str =
     "note: the API server's defaults are not applied, so real Pods have more fields\n";
 
@@ -36,6 +43,29 @@ fn objects(arguments: &[&str], input: impl AsRef<[u8]>) -> Vec<Value> {
     serde_json::Deserializer::from_str(&out).into_iter().map(Result::unwrap).collect()
 }
 
+/// The lines of `--output report`.
+fn report(arguments: &[&str], input: impl AsRef<[u8]>) -> Vec<Value> {
+    let (_, out, _) = preview(&[arguments, &["--output=report"]].concat(), input);
+    out.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// One member of each line of the report.
+fn column(key: &str, arguments: &[&str], input: impl AsRef<[u8]>) -> Value {
+    report(arguments, input).iter().map(|line| line[key].clone()).collect()
+}
+
+/// A Pod, after a merge patch.
+fn pod(patch: &str) -> Value {
+    let pod =
+        "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: shop}, spec: {containers: []}}";
+    merged(yaml(pod), &yaml(patch))
+}
+
+fn workload(kind: &str, patch: &str) -> Value {
+    let workload = "{apiVersion: apps/v1, metadata: {name: db, namespace: shop}, spec: {template: {spec: {containers: []}}}}";
+    merged(merged(yaml(workload), &json!({"kind": kind})), &yaml(patch))
+}
+
 fn in_a_row(objects: impl IntoIterator<Item = Value>) -> String {
     objects.into_iter().map(|object| format!("{object:#}\n")).collect()
 }
@@ -51,59 +81,6 @@ fn each_workload_becomes_its_first_pod() {
     let other = json!({"apiVersion": "v1", "kind": "Service", "items": 1});
     let expected: Vec<_> = pods.iter().map(|pod| merged(common.clone(), pod)).collect();
     assert_eq!(objects(&["-n", "team"], in_a_row(workloads.into_iter().chain([other]))), expected);
-}
-
-#[test]
-fn files_as_people_save_them_give_the_same_result() {
-    let clean = read("examples/shop.yaml");
-    let documents = yaml_documents(&clean);
-    let utf16: Vec<u8> =
-        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let anchored = clean
-        .replace("matchLabels: {app: web}", "matchLabels: &labels {app: web}")
-        .replace("labels: {app: web}", "labels: {<<: *labels}");
-    let expected = objects(&[], &clean);
-    for (form, input) in [
-        ("CRLF", clean.replace('\n', "\r\n").into_bytes()),
-        ("BOM", format!("\u{feff}{clean}").into_bytes()),
-        ("joined files", clean.replace("---\n", "---\n\u{feff}").into_bytes()),
-        ("UTF-16", utf16),
-        (
-            "comments and empty documents",
-            format!("# é\n---\n---\n# Source: x\n{}\n---\n...\n", clean.replace('\n', " # c\n"))
-                .into_bytes(),
-        ),
-        ("anchors", anchored.into_bytes()),
-        ("octal", clean.replace("port: 80", "port: 0120").into_bytes()),
-        ("JSON in a row", in_a_row(documents.clone()).replace("  ", "\t").into_bytes()),
-        (
-            "List",
-            json!({"apiVersion": "v1", "kind": "List", "items": documents})
-                .to_string()
-                .into_bytes(),
-        ),
-    ] {
-        assert_eq!(objects(&["-"], input), expected, "{form}");
-    }
-}
-
-#[test]
-fn a_folder_is_read_in_order_without_hidden_or_foreign_files() {
-    let folder = tempfile::tempdir().unwrap();
-    fs::create_dir(folder.path().join("b")).unwrap();
-    for (name, text) in [
-        ("b/sticky.yml", read("examples/sticky.yaml")),
-        ("a.YAML", read("examples/shop.yaml")),
-        (".hidden.yaml", "[".into()),
-        ("notes.txt", "[".into()),
-        ("values.yaml", "a: 1".into()),
-    ] {
-        fs::write(folder.path().join(name), text).unwrap();
-    }
-    assert_eq!(
-        objects(&[folder.path().to_str().unwrap()], ""),
-        objects(&["examples/shop.yaml", "examples/sticky.yaml"], "")
-    );
 }
 
 #[test]
@@ -131,7 +108,7 @@ fn a_review_and_a_single_module_give_the_admission_response() {
     fs::write(&file, settings.to_string()).unwrap();
     let arguments = [
         "--module=dist/namespace-priority.wasm",
-        "--cluster=tests/src/cluster.yaml",
+        CLUSTER,
         "--settings",
         file.path().to_str().unwrap(),
     ];
@@ -172,6 +149,7 @@ Pod shop/web-7d9f8b6c5- (<stdin>:1): unchanged
   namespace-priority: left alone: the namespace has no label theatre-priority-injector
   proxy-pod: left alone: the namespace is not labelled multicluster-scheduler=enabled
   warning: liveness probes stay as written: the Pod's controlling owner is not in ownerApiGroups
+  warning: multicluster.admiralty.io/elect is ignored: proxy-pod does not see this Pod, because the namespace is not labelled multicluster-scheduler=enabled
 note: no Namespace object for shop: assumed no labels, which turns namespace-priority and proxy-pod off; give it with --cluster
 {NO_DEFAULTS}0 changed, 1 unchanged, 0 denied
 "
@@ -222,10 +200,10 @@ Pod batch/web-7d9f8b6c5- (<stdin>:3): unchanged
   persistent-pod-state: left alone: owner is apps/ReplicaSet; it must be a StatefulSet or in workloads
   namespace-priority: left alone: the settings have no map for it
   liveness-backup: left alone: the settings have no map for it
-note: <stdin>:2 has a Pod template, but app/v1 Deployment is not a kind that preview knows
+note: skipped <stdin>:2: it has a Pod template, but preview does not know app/v1 Deployment
 note: no Node was given, so every recorded Node counts as deleted
 note: no Target was given, so proxies get no finalizer for one
-{NO_DEFAULTS}0 changed, 1 unchanged, 0 denied
+{NO_DEFAULTS}0 changed, 1 unchanged, 0 denied, 1 skipped
 "
     );
     let arguments = ["--explain", "--settings", settings.path().to_str().unwrap()];
@@ -245,81 +223,8 @@ fn a_denial_exits_1_and_control_characters_are_escaped() {
         "Pod shop/a\\u001b[2J\\u009b\\u202e\\u000a (<stdin>:1): denied\n  denied: liveness-backup: spec.containers[0] must be an object\n\
          {NO_DEFAULTS}0 changed, 0 unchanged, 1 denied\n"
     );
-    assert_eq!(
-        preview(&["--cluster=tests/src/cluster.yaml"], pod.to_string()),
-        (1, expected.clone(), String::new())
-    );
-    assert_eq!(
-        preview(&["--cluster=tests/src/cluster.yaml", "-o", "yaml"], pod.to_string()),
-        (1, String::new(), expected)
-    );
-}
-
-#[test]
-fn bad_input_exits_2_naming_the_file_line_and_cause() {
-    let shop = read("examples/shop.yaml");
-    let deep = format!("{}{}", "[".repeat(200), "]".repeat(200));
-    for (arguments, input, error) in [
-        (
-            &[][..],
-            shop.replace("\"true\"", "true").into_bytes(),
-            "<stdin>:21: metadata.annotations.apps.kruise.io/using-enhanced-liveness must be a string; put it in quotes",
-        ),
-        (
-            &[],
-            shop.replace("containers:", "container:").into_bytes(),
-            "<stdin>:23: spec.template.spec.containers is missing",
-        ),
-        (
-            &[],
-            shop.replace("nginx:1.29", "{{ .Values.image }}").into_bytes(),
-            "<stdin>:25: a key must be a string; is this an unrendered template?",
-        ),
-        (
-            &[],
-            shop.replace("kind: CloneSet", "Kind: CloneSet").into_bytes(),
-            "<stdin>:8: this is no Kubernetes object: it has no kind",
-        ),
-        (&[], b"# Error: chart not found\n".to_vec(), "<stdin>: it is empty"),
-        (
-            &[],
-            read("examples/sticky.yaml").replace("Generation: 1", "Generation: one").into_bytes(),
-            "<stdin>:37: status: invalid type: string \"one\", expected i64",
-        ),
-        (
-            &["examples", "--settings=-"],
-            b"namespacePriority:\n  mode:".to_vec(),
-            "<stdin>:2: namespacePriority.mode: unknown variant ``, expected `Always` or `IfUnset`",
-        ),
-        (&[], b"a: 1\nb: \xe9\n".to_vec(), "<stdin>:2: the text is not UTF-8; save it as UTF-8"),
-        (&[], deep.into_bytes(), "<stdin>:1: nested past 64 levels"),
-        (
-            &[],
-            b"{\"apiVersion\": \"v1\", \"kind\": \"Secret\"}\n\n[]".to_vec(),
-            "<stdin>:3: this is no Kubernetes object: it has no kind",
-        ),
-        (&["missing.yaml"], Vec::new(), "missing.yaml: No such file or directory (os error 2)"),
-        (&["examples", "--module=LICENSE"], Vec::new(), "LICENSE: it is not a WebAssembly module"),
-        (
-            &["examples", "--settings=-"],
-            b"# c\nlivenessBackup:\n  sidecars: true\n  sidecar: 1".to_vec(),
-            "<stdin>:4: livenessBackup.sidecar: unknown field `sidecar`, expected one of `enableAnnotation`, `backupAnnotation`, `ownerApiGroups`, `sidecars`",
-        ),
-        (
-            &["charts"],
-            Vec::new(),
-            "charts/podwright/Chart.yaml: this is a Helm chart; pipe in the output of `helm template`",
-        ),
-        (
-            &[],
-            read("examples/multicluster.yaml")
-                .replace("kubeconfigSecret: {name: west}", "self: 'true'")
-                .into_bytes(),
-            "<stdin>:14: spec.self: invalid type: string \"true\", expected a boolean",
-        ),
-    ] {
-        assert_eq!(preview(arguments, input), (2, String::new(), format!("error: {error}\n")));
-    }
+    assert_eq!(preview(&[CLUSTER], pod.to_string()), (1, expected.clone(), String::new()));
+    assert_eq!(preview(&[CLUSTER, "-o", "yaml"], pod.to_string()), (1, String::new(), expected));
 }
 
 #[test]
@@ -347,4 +252,53 @@ fn a_closed_pipe_is_no_error() {
             podwright().args(arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
         assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
     }
+}
+
+#[test]
+fn a_module_may_read_the_version_that_its_settings_name() {
+    let own = json!({"apiVersion": "apps.kruise.io/v1beta1"});
+    for (module, settings) in
+        [("podwright", json!({"persistentPodState": own})), ("persistent-pod-state", own.clone())]
+    {
+        let module = format!("--module={}", wasm(module).display());
+        let arguments = ["examples/sticky.yaml", "--settings=-", &module];
+        assert_eq!(
+            objects(&arguments, settings.to_string()),
+            objects(&["examples/sticky.yaml"], "")
+        );
+    }
+}
+
+#[test]
+fn a_mirror_pod_is_left_alone() {
+    let mirror = pod("{metadata: {annotations: {kubernetes.io/config.mirror: a}}}");
+    let results = column("result", &[CLUSTER], in_a_row([mirror, pod("{}")]));
+    assert_eq!(results, json!(["unchanged", "changed"]));
+}
+
+#[test]
+fn a_delegate_gets_no_gate_and_a_jobs_labels_no_warning() {
+    let template = json!({"metadata": {"annotations": {pods::ELECT: ""}}, "spec": {"schedulingGates": [{"name": "a"}]}});
+    let job = workload(
+        "Job",
+        &json!({"apiVersion": "batch/v1", "spec": {"template": template}}).to_string(),
+    );
+    let (arguments, job) = ([CLUSTER, "--delegate"], job.to_string());
+    let gates: Value =
+        objects(&arguments, &job).iter().map(|it| it["spec"]["schedulingGates"].clone()).collect();
+    assert_eq!(gates, json!([[{"name": "a"}], null]));
+    assert_eq!(column("warnings", &arguments, &job), json!([[], []]));
+}
+
+#[test]
+fn a_template_that_rules_out_the_record_wins() {
+    let mut documents = yaml_documents(&read("examples/sticky.yaml"));
+    let term = yaml(
+        "{matchExpressions: [{key: topology.kubernetes.io/zone, operator: NotIn, values: [eu-west-1a]}]}",
+    );
+    documents[1]["spec"]["template"]["spec"]["affinity"] = json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}});
+    let input = in_a_row(documents);
+    assert_eq!(objects(&[], &input)[0]["spec"]["nodeSelector"], Value::Null);
+    let warning = "the Pod's record is ignored: its template rules out the recorded topology.kubernetes.io/zone";
+    assert_eq!(column("warnings", &[], &input), json!([[warning], []]));
 }
