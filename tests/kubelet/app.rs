@@ -35,12 +35,16 @@ pub fn http() -> Value {
 
 /// The server's container, with `changes` merged in.
 pub fn server(changes: Value) -> Value {
-    let container = json!({
+    let mut container = json!({
         "name": "server", "image": ContainerRuntime::BUSYBOX, "command": ["sh", "-c", SERVE],
         "env": [{"name": "POD", "valueFrom": {"fieldRef": {"fieldPath": "metadata.uid"}}}],
         "volumeMounts": [{"name": "www", "mountPath": "/www"}],
         "livenessProbe": probe(http(), 1),
     });
+    // A probe has one handler, so another replaces it whole.
+    if changes.get("livenessProbe").is_some() {
+        container["livenessProbe"].take();
+    }
     merged(container, &changes)
 }
 

@@ -106,7 +106,7 @@ pub fn the_kubelet_restarts_late_what_a_disruption_budget_or_a_dead_guard_leaves
     assert_eq!(
         protected.events("EvictionRefused"),
         [format!(
-            "Pod {} fails its liveness probe, but its eviction is refused: Cannot evict pod as it would violate the pod's disruption budget.",
+            "Pod {} fails its liveness probe, but its eviction is refused: Cannot evict pod as it would violate the pod's disruption budget. The disruption budget none needs 2 healthy pods and has 2 currently",
             name(&pods[0])
         )]
     );
@@ -124,7 +124,6 @@ pub fn the_kubelet_restarts_late_what_a_disruption_budget_or_a_dead_guard_leaves
         waits.len() >= 3 && waits.iter().all(|wait| (HOLD..=2 * HOLD + 1).contains(wait)),
         "{waits:?}"
     );
-    println!("{waits:?}");
 }
 
 /// The items of a list have no kind.

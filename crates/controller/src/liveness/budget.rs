@@ -67,9 +67,13 @@ type Pod = (Member, Verdict);
 pub fn decide<'p>(ledger: &mut Ledger, pods: &'p [Pod], clock: &Clock) -> Step<&'p Member> {
     let live: Vec<_> = pods.iter().filter(|(pod, _)| !pod.is_terminating).collect();
     let is_failing = |verdict: &Verdict| matches!(verdict, Verdict::Failing(_));
-    let size = live.len().max(ledger.size * usize::from(!ledger.evicting.is_empty()));
-    if let Some((pod, verdict)) = live.iter().find(|(pod, _)| ledger.evicting.contains(&pod.uid)) {
+    let size = if ledger.evicting.is_empty() { live.len() } else { live.len().max(ledger.size) };
+    let entered: Vec<_> =
+        live.iter().filter(|(pod, _)| ledger.evicting.contains(&pod.uid)).collect();
+    let missing = (ledger.evicting.len() - entered.len()).min(size - live.len());
+    if let Some((pod, verdict)) = entered.first() {
         if is_failing(verdict) && pod.budget.of(size) > 0 {
+            ledger.size = live.len() + missing;
             return Step::Evict(pod);
         }
         ledger.evicting.retain(|uid| *uid != pod.uid);
@@ -80,7 +84,7 @@ pub fn decide<'p>(ledger: &mut Ledger, pods: &'p [Pod], clock: &Clock) -> Step<&
         pods.iter().filter(|(pod, _)| is_new(pod) && !ledger.evicting.contains(&pod.uid));
     let (proven, unproven): (Vec<&Pod>, Vec<_>) = replacements
         .partition(|(pod, verdict)| pod.is_ready && matches!(verdict, Verdict::Passing(_)));
-    let missing = ledger.evicting.len().min(size - live.len());
+
     ledger.evicting.drain(..ledger.evicting.len() - missing);
     let under_way = missing + unproven.len();
     let since = |time| Duration::try_from(clock.now.duration_since(time)).unwrap_or_default();

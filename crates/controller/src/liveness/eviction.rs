@@ -47,9 +47,9 @@ const CONCURRENCY: u16 = 16;
 impl Guard {
     /// Never returns.
     pub async fn replace_pods(self: &Arc<Self>) {
-        let controller =
-            Controller::new(self.ledgers.clone(), watcher::Config::default().labels(LEDGER))
-                .with_config(controller::Config::default().concurrency(CONCURRENCY));
+        let ledgers = watcher::Config::default().labels(LEDGER);
+        let config = controller::Config::default().concurrency(CONCURRENCY);
+        let controller = Controller::new(self.ledgers.clone(), ledgers).with_config(config);
         let store = controller.store();
         let reconcile =
             |lease: Arc<Lease>, guard: Arc<Self>| async move { guard.reconcile(&lease).await };
@@ -88,7 +88,7 @@ impl Guard {
                     _ => {}
                 }
             };
-            let new = troubled.into_iter().filter(|it| !is_open(&lease_name(it)));
+            let new = troubled.into_values().filter(|it| !is_open(&lease_name(it)));
             stream::iter(new).for_each_concurrent(usize::from(CONCURRENCY), &open).await;
             let closed: Vec<_> =
                 lock(&self.reported).extract_if(|name, _| !is_open(name)).collect();
@@ -141,11 +141,8 @@ impl Guard {
     }
 
     /// The error is the text of an Event.
-    async fn evict(
-        &self,
-        workload: &Workload,
-        Member { name, uid, .. }: &Member,
-    ) -> Result<(), String> {
+    async fn evict(&self, workload: &Workload, pod: &Member) -> Result<(), String> {
+        let Member { name, uid, .. } = pod;
         let key = ObjectKey { namespace: workload.namespace.clone(), name: name.clone() };
         let answer = self.runtime.api.evict(&key, uid).await;
         let result = match answer.as_ref().map_err(|error| error.status().map(|it| it.code)) {
@@ -186,10 +183,8 @@ impl Guard {
     async fn close(&self, lease: &Lease) -> Result<Action, Error> {
         let version =
             Preconditions { resource_version: lease.resource_version(), uid: lease.uid() };
-        in_time(
-            self.ledgers.delete(&lease.name_any(), &DeleteParams::default().preconditions(version)),
-        )
-        .await?;
+        let if_unchanged = DeleteParams::default().preconditions(version);
+        in_time(self.ledgers.delete(&lease.name_any(), &if_unchanged)).await?;
         Ok(Action::await_change())
     }
 }
@@ -219,9 +214,8 @@ fn explain(obstacle: Obstacle) -> (&'static str, String) {
     }
 }
 
-/// The uid is whatever a Pod's author wrote, so it is hashed, and with the Pod's namespace.
 fn lease_name(workload: &Workload) -> String {
-    format!("podwright-ledger-{:.32x}", Sha256::digest(json!(workload).to_string()))
+    format!("podwright-ledger-{:.32x}", Sha256::digest(workload.id()))
 }
 
 fn enter(lease: &mut Lease, ledger: &Ledger) {

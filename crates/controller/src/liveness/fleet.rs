@@ -5,7 +5,6 @@
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
-    hash::Hash,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -21,14 +20,17 @@ const SAMPLE: Duration = Duration::from_secs(30);
 /// How soon a kubelet that could not be read is tried again.
 const RETRY: Duration = Duration::from_secs(3);
 
+/// The uids of Pods, by something that they share.
+type Index = HashMap<String, HashSet<Arc<str>>>;
+
 #[derive(Default)]
 pub struct Fleet {
     pub pods: HashMap<Arc<str>, Box<HeldPod>>,
     pub nodes: BTreeMap<String, (Node, Visits)>,
-    by_node: HashMap<String, HashSet<Arc<str>>>,
-    by_workload: HashMap<Workload, HashSet<Arc<str>>>,
+    by_node: Index,
+    by_workload: Index,
     /// The workloads in which a Pod was found failing, until someone takes them.
-    pub troubled: HashSet<Workload>,
+    pub troubled: HashMap<String, Workload>,
 }
 
 #[derive(Default)]
@@ -45,7 +47,7 @@ impl Fleet {
     pub fn put_pod(&mut self, uid: &str, mut pod: Option<HeldPod>) {
         if let Some(old) = self.pods.remove(uid) {
             unlist(&mut self.by_node, &old.node, uid);
-            unlist(&mut self.by_workload, &old.workload, uid);
+            unlist(&mut self.by_workload, &old.workload.id(), uid);
             self.plan(&old.node);
             if let Some(pod) = &mut pod {
                 pod.succeed(*old);
@@ -54,7 +56,7 @@ impl Fleet {
         if let Some(pod) = pod {
             let (uid, node) = (Arc::from(uid), pod.node.clone());
             self.by_node.entry(node.clone()).or_default().insert(Arc::clone(&uid));
-            self.by_workload.entry(pod.workload.clone()).or_default().insert(Arc::clone(&uid));
+            self.by_workload.entry(pod.workload.id()).or_default().insert(Arc::clone(&uid));
             self.pods.insert(uid, Box::new(pod));
             self.plan(&node);
         }
@@ -69,7 +71,7 @@ impl Fleet {
     pub fn members(&self, workload: &Workload, now: Instant) -> Vec<(Member, Verdict)> {
         let pods = self
             .by_workload
-            .get(workload)
+            .get(&workload.id())
             .into_iter()
             .flatten()
             .filter_map(|uid| self.pods.get(uid));
@@ -107,7 +109,7 @@ impl Fleet {
                 container.evidence.add(reading, uid, &container.name);
             }
             if !pod.member.is_terminating && matches!(pod.verdict(now), Verdict::Failing(_)) {
-                self.troubled.insert(pod.workload.clone());
+                self.troubled.insert(pod.workload.id(), pod.workload.clone());
             }
         }
         if let Some((_, visits)) = self.nodes.get_mut(node) {
@@ -141,7 +143,7 @@ impl Fleet {
     }
 }
 
-fn unlist<K: Eq + Hash>(index: &mut HashMap<K, HashSet<Arc<str>>>, key: &K, uid: &str) {
+fn unlist(index: &mut Index, key: &str, uid: &str) {
     if index.get_mut(key).is_some_and(|uids| uids.remove(uid) && uids.is_empty()) {
         index.remove(key);
     }

@@ -15,6 +15,7 @@ use kube::{
     client::{Body, ConfigExt},
 };
 use serde_json::json;
+use tokio::sync::Barrier;
 use tower::{BoxError, ServiceBuilder};
 
 use super::{
@@ -22,7 +23,7 @@ use super::{
     counters::{Reading, Sieve},
     lock,
 };
-use crate::runtime::{ApiServer, ObjectKey, in_time};
+use crate::runtime::{ApiServer, Error, ObjectKey, in_time};
 
 const TIMEOUT: Duration = Duration::from_secs(4);
 /// The shortest life that the API server gives a token.
@@ -102,24 +103,33 @@ impl Kubelets {
         Ok(Self { client: Client::new(service, ""), token: Mutex::default() })
     }
 
-    /// Gets a new token of `account`, and says how soon to do so again.
-    pub async fn renew_token(&self, api: &ApiServer, account: &ObjectKey) -> Duration {
-        let accounts = Api::<ServiceAccount>::namespaced(api.client.clone(), &account.namespace);
-        let (parameters, body) =
-            (Default::default(), json!({"spec": {"expirationSeconds": TOKEN_LIFE.as_secs()}}));
-        let request = accounts.create_subresource::<_, TokenRequest>(
-            "token",
-            &account.name,
-            &parameters,
-            &body,
-        );
-        let token = match in_time(request).await {
-            Ok(answer) => Ok(answer.status.map(|it| it.token).unwrap_or_default()),
-            Err(error) => Err(Unreadable::NoToken(super::message(&error))),
-        };
-        let delay = if token.is_ok() { TOKEN_LIFE / 2 } else { Duration::from_secs(2) };
-        *lock(&self.token) = Some(token);
-        delay
+    /// Keeps a token of `account` at hand, and meets `start` after the first try.
+    pub async fn renew_tokens(
+        &self,
+        api: &ApiServer,
+        account: Option<&ObjectKey>,
+        start: &Barrier,
+    ) {
+        let (mut start, mut expiry) = (Some(start), Instant::now());
+        loop {
+            if let Some(account) = account {
+                match mint(api, account).await {
+                    Ok(token) => {
+                        (*lock(&self.token), expiry) =
+                            (Some(Ok(token)), Instant::now() + TOKEN_LIFE)
+                    }
+                    Err(_) if Instant::now() < expiry => {}
+                    Err(error) => {
+                        *lock(&self.token) = Some(Err(Unreadable::NoToken(super::message(&error))))
+                    }
+                }
+            }
+            if let Some(start) = start.take() {
+                start.wait().await;
+            }
+            let half_of_the_rest = expiry.saturating_duration_since(Instant::now()) / 2;
+            tokio::time::sleep(half_of_the_rest.max(Duration::from_secs(2))).await;
+        }
     }
 
     pub async fn read(&self, address: &str) -> Result<Reading, Unreadable> {
@@ -145,4 +155,13 @@ impl Kubelets {
         };
         tokio::time::timeout(TIMEOUT, reading).await.unwrap_or(Err(Unreadable::Slow))
     }
+}
+
+async fn mint(api: &ApiServer, account: &ObjectKey) -> Result<String, Error> {
+    let accounts = Api::<ServiceAccount>::namespaced(api.client.clone(), &account.namespace);
+    let (parameters, body) =
+        (Default::default(), json!({"spec": {"expirationSeconds": TOKEN_LIFE.as_secs()}}));
+    let answer: TokenRequest =
+        in_time(accounts.create_subresource("token", &account.name, &parameters, &body)).await?;
+    Ok(answer.status.map(|it| it.token).unwrap_or_default())
 }

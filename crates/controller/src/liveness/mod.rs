@@ -45,8 +45,12 @@ pub struct Options {
     #[arg(long)]
     kubelet_insecure_tls: bool,
     /// The backupAnnotation of liveness-backup
-    #[arg(long, value_name = "KEY", default_value = podwright::probe_backup::ANNOTATION)]
+    #[arg(long, value_name = "KEY", default_value = podwright::probe_backup::ANNOTATION, value_parser = key)]
     backup_annotation: String,
+}
+
+fn key(text: &str) -> Result<String, &'static str> {
+    podwright::names::is_key(text).then(|| text.to_owned()).ok_or("expected an annotation key")
 }
 
 /// How far the guard reaches. It is JSON in an annotation of the guard's Lease.
@@ -122,19 +126,7 @@ pub async fn run(runtime: &Runtime, options: &Options) -> anyhow::Result<()> {
         });
         // The two watches, the first token, and the work that waits for them.
         let start = Barrier::new(4);
-        let tokens = async {
-            let mut start = Some(&start);
-            loop {
-                let delay = match &options.kubelet_account {
-                    Some(account) => kubelets.renew_token(&api, account).await,
-                    None => std::time::Duration::MAX,
-                };
-                if let Some(start) = start.take() {
-                    start.wait().await;
-                }
-                tokio::time::sleep(delay).await;
-            }
-        };
+        let tokens = kubelets.renew_tokens(&api, options.kubelet_account.as_ref(), &start);
         let work = async {
             start.wait().await;
             readiness.set(true);
@@ -173,7 +165,9 @@ impl Guard {
 
 /// The API server's own words, without kube's dump of the whole status.
 fn message(error: &Error) -> String {
-    error.status().map_or_else(|| error.to_string(), |status| status.message.clone())
+    let Some(status) = error.status() else { return error.to_string() };
+    let causes = status.details.iter().flat_map(|it| &it.causes);
+    causes.fold(status.message.clone(), |text, cause| format!("{text} {}", cause.message))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -14,7 +14,7 @@ use super::counters::{Evidence, Probe, Verdict};
 use crate::runtime::{ObjectKey, Wire};
 
 /// The controlling owner of some held Pods.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Workload {
     pub namespace: String,
@@ -25,6 +25,12 @@ pub struct Workload {
 }
 
 impl Workload {
+    /// Pods may name one owner by several API versions. A Pod's author may write any uid, so it
+    /// counts only within the namespace.
+    pub fn id(&self) -> String {
+        format!("{}/{}", self.namespace, self.uid)
+    }
+
     pub fn reference(&self) -> ObjectReference {
         let Self { namespace, api_version, kind, name, uid } = self.clone();
         let [namespace, api_version, kind, name, uid] =

@@ -12,8 +12,8 @@ use kube::{
     ResourceExt,
     api::ApiResource,
     runtime::{
-        WatchStreamExt,
-        watcher::{Config, Event, watcher},
+        utils::Backoff,
+        watcher::{Config, DefaultBackoff, Event, watcher},
     },
 };
 use podwright::probe_backup::{HELD, LABEL};
@@ -32,7 +32,7 @@ const TICK: Duration = Duration::from_millis(100);
 const VISITS_PER_TICK: usize = 100;
 
 impl Guard {
-    /// Meets `synced` twice at once, when the Pods and the Nodes have been listed. Never returns.
+    /// The watches of Pods and of Nodes each meet `synced` after their first list. Never returns.
     pub async fn watch(&self, backup_annotation: &str, synced: &Barrier) {
         let pods = self.follow(
             ApiResource::erase::<v1::Pod>(&()),
@@ -64,8 +64,9 @@ impl Guard {
         put: impl Fn(&str, Option<Wire<Spec, Status>>),
         synced: &Barrier,
     ) {
-        let mut events =
-            pin!(watcher(self.runtime.api.of(&resource, ""), config).default_backoff());
+        let mut events = pin!(watcher(self.runtime.api.of(&resource, ""), config));
+        // kube's own `default_backoff` starts over with each attempt to list.
+        let mut delays = DefaultBackoff::default();
         let (mut unlisted, mut synced) = (HashSet::new(), Some(synced));
         while let Some(event) = events.next().await {
             match event {
@@ -76,6 +77,7 @@ impl Guard {
                 }
                 Ok(Event::Delete(object)) => put(&key(&object), None),
                 Ok(Event::InitDone) => {
+                    delays.reset();
                     std::mem::take(&mut unlisted).iter().for_each(|key| put(key, None));
                     if let Some(synced) = synced.take() {
                         synced.wait().await;
@@ -84,6 +86,7 @@ impl Guard {
                 Err(error) => {
                     warn!(kind = resource.kind, %error, "watch failed; retrying");
                     self.runtime.health.watch_failed(&format!("v1/{}", resource.kind));
+                    tokio::time::sleep(delays.next().unwrap_or(TICK)).await;
                 }
             }
         }
@@ -91,6 +94,7 @@ impl Guard {
 
     /// Reads each kubelet when it is due. No visit waits for another. Never returns.
     pub async fn read_kubelets(&self, kubelets: &Kubelets) {
+        let mut unreadable = HashSet::new();
         let (mut visits, mut ticks) = (FuturesUnordered::new(), tokio::time::interval(TICK));
         ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
@@ -98,13 +102,18 @@ impl Guard {
                 _ = ticks.tick() => {
                     let due = self.fleet().start_visits(Instant::now(), VISITS_PER_TICK);
                     visits.extend(due.into_iter().map(|(name, address)| self.visit(kubelets, name, address)));
+                    let gone: Vec<_> = unreadable.extract_if(|it| !self.fleet().nodes.contains_key(it)).collect();
+                    for name in gone {
+                        self.tell(&name, Vec::new()).await;
+                    }
                 }
-                Some(()) = visits.next() => {}
+                Some(failed) = visits.next() => unreadable.extend(failed),
             }
         }
     }
 
-    async fn visit(&self, kubelets: &Kubelets, name: String, address: String) {
+    /// Gives the Node's name back if a notice now stands for it.
+    async fn visit(&self, kubelets: &Kubelets, name: String, address: String) -> Option<String> {
         let outcome = kubelets.read(&address).await;
         let outcome =
             outcome.map_err(|cause| format!("cannot read the kubelet at {address}: {cause}"));
@@ -123,6 +132,8 @@ impl Guard {
         };
         let notices = outcome.as_ref().err().map(notice).into_iter().collect();
         self.tell(&name, notices).await;
+        let has_failed = outcome.is_err();
         self.fleet().end_visit(&name, outcome, Instant::now());
+        has_failed.then_some(name)
     }
 }

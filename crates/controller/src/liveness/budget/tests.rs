@@ -164,6 +164,14 @@ fn a_scale_down_after_the_replacement_came_spends_no_budget() {
 }
 
 #[test]
+fn a_scale_down_while_an_eviction_is_refused_spends_no_budget() {
+    let mut case = case("ReplicaSet", "1");
+    assert_eq!(case.step("a:f b c d"), evict("a"));
+    assert_eq!(case.step("a:f b"), evict("a"));
+    assert_eq!(case.step("b x:r"), Close);
+}
+
+#[test]
 fn a_stateful_set_is_healed_from_its_lowest_ordinal() {
     let mut case = case("StatefulSet", "1");
     assert_eq!(case.step("db-2:s db-10:f"), Wait(None));
