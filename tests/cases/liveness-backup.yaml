@@ -233,7 +233,7 @@ cases:
     settings: *hold
     object:
       metadata: {annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: "b, c"}}
-      spec: {restartPolicy: Always, volumes: [*memory, *disk, *ephemeral, {name: d, persistentVolumeClaim: {}}]}
+      spec: {restartPolicy: Always, volumes: [*memory, *disk, *ephemeral, {name: d, persistentVolumeClaim: {}}, {name: e, configMap: {}}]}
     expect: *held
   - name: a Pod that is safe to evict is held with any volume
     settings: *hold

@@ -35,6 +35,9 @@ pub fn objection(pod: &mut Cursor, is_owned: bool) -> Result<Option<String>, Fie
 fn local_volume(pod: &mut Cursor) -> Result<Option<usize>, FieldError> {
     let safe = pod.peek(&annotation(SAFE_VOLUMES)).unwrap_or_default();
     for (index, mut volume) in pod.items(&["spec", "volumes"])?.enumerate() {
+        if volume.value(&[])?.and_then(Json::spelling).is_some_and(is_plainly_not_local) {
+            continue;
+        }
         let mut members = volume.members(&[])?.iter();
         let source = members.find(|(key, value)| key != "name" && !value.is_null());
         let is_local = match source.map(|(key, _)| &**key) {
@@ -53,6 +56,15 @@ fn local_volume(pod: &mut Cursor) -> Result<Option<usize>, FieldError> {
         }
     }
     Ok(None)
+}
+
+/// Whether a volume's first object, which is its source, is of a kind that eviction spares. Pods
+/// can have dozens of volumes, and opening each would be most of what Hold adds.
+fn is_plainly_not_local(volume: &str) -> bool {
+    let Some((before, _)) = volume.get(1..).and_then(|rest| rest.split_once('{')) else {
+        return false;
+    };
+    [r#""configMap":"#, r#""secret":"#, r#""projected":"#].iter().any(|key| before.ends_with(key))
 }
 
 /// Raises the threshold so that the kubelet waits between `seconds` and twice that longer.
