@@ -33,7 +33,7 @@ prerequisites:
 demo: dist/podwright.wasm ## Run the real combined module on an example, and show the diff
 	cargo build --locked --package podwright-cli --no-default-features --features wasm
 	@[ -e dist/bin/podwright ] || { mkdir -p dist/bin && install "$(DEBUG)/podwright" dist/bin/; }
-	"$(DEBUG)/podwright" preview examples/shop.yaml --module dist/podwright.wasm
+	"$(DEBUG)/podwright" preview deploy/podwright.yaml examples/shop.yaml --module dist/podwright.wasm
 
 dist/%.wasm: prerequisites ## Build one module
 	scripts/wasm-cargo.sh build --package=$*-module

@@ -5,8 +5,8 @@ metadata:
   labels:
     theatre-priority-injector: business-critical
 ---
-apiVersion: apps.kruise.io/v1alpha1
-kind: CloneSet
+apiVersion: apps/v1
+kind: Deployment
 metadata:
   name: web
   namespace: shop

@@ -94,7 +94,7 @@ fn bad_input_exits_2_naming_the_file_line_and_cause() {
         ),
         (
             &[],
-            shop.replace("kind: CloneSet", "Kind: CloneSet").into_bytes(),
+            shop.replace("kind: Deployment", "Kind: Deployment").into_bytes(),
             "<stdin>:8: this is no Kubernetes object: it has no kind",
         ),
         (&[], b"# Error: chart not found\n".to_vec(), "<stdin>: it is empty"),
