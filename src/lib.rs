@@ -4,6 +4,8 @@
 //! [`Verdict`](admission::Verdict), bytes. The same code runs in a single module, in the
 //! combined one, in the CLI and in tests.
 
+#![deny(missing_docs)]
+
 pub mod admiralty;
 pub mod admission;
 pub mod cluster;

@@ -26,6 +26,7 @@ impl SettingsError {
     }
 }
 
+/// A type that holds the settings of a module.
 pub trait Settings: DeserializeOwned + Default {
     /// The rules that span several values. Each value's own rule is in its type.
     fn check(&self) -> Result<(), SettingsError> {

@@ -6,23 +6,41 @@ use crate::{
     pod::MAX_ANNOTATIONS,
 };
 
+/// Why an object is denied, and how to mend that.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum Denial {
+    /// A field that the policy needs is missing, or has the wrong type.
     #[error(transparent)]
     Field(#[from] FieldError),
+    /// The host's payload is malformed.
     #[error("the request cannot be read: {0}")]
     Request(String),
+    /// An annotation that configures the policy is malformed.
     #[error("annotation {key} cannot be used: {cause}; mend or remove it")]
-    Annotation { key: String, cause: String },
+    Annotation {
+        /// The annotation.
+        key: String,
+        /// What is wrong with its value.
+        cause: String,
+    },
+    /// The API server would refuse the result.
     #[error(
         "annotation {key} brings the annotations to {size} bytes, past Kubernetes' limit of \
          {MAX_ANNOTATIONS}; move large values into a ConfigMap"
     )]
-    AnnotationsTooLarge { key: String, size: usize },
+    AnnotationsTooLarge {
+        /// The annotation that the policy wrote.
+        key: String,
+        /// The bytes of all annotations together.
+        size: usize,
+    },
+    /// A cluster read failed.
     #[error(transparent)]
     Read(#[from] Unreadable),
+    /// The Namespace is confirmed absent.
     #[error("the request's Namespace does not exist; create it first")]
     NoNamespace,
+    /// A PersistentPodState has these faults.
     #[error("{}", .0.join("; "))]
     Invalid(Vec<String>),
 }

@@ -36,8 +36,10 @@ pub enum Outcome {
 
 /// What one Wasm module runs: a single policy, or several in turn.
 pub trait Module: Settings {
+    /// Applies its policies, through [`Context::apply`].
     fn run(&self, request: &mut Request, context: &mut Context);
 
+    /// Runs it on `request`, whose object it may edit.
     fn evaluate(&self, request: &mut Request, cluster: &dyn Cluster, log: &dyn Log) -> Verdict {
         let verdict = Verdict::default();
         let mut context = Context { cluster, log, verdict };
@@ -54,7 +56,9 @@ impl<P: Policy> Module for P {
 
 /// What a policy can reach besides its request.
 pub struct Context<'h> {
+    /// Where it reads other objects.
     pub cluster: &'h dyn Cluster,
+    /// The host's log.
     pub log: &'h dyn Log,
     pub(crate) verdict: Verdict,
 }

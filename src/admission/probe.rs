@@ -5,13 +5,12 @@
 
 /// Marks a dry run as a probe.
 pub const ANNOTATION: &str = "podwright.io/probe";
+/// The start of each answer.
+pub const ANSWER: &str = "podwright answers with settings";
 
 /// The warning of a module whose settings have this compact JSON, with sorted keys.
 pub fn answer(settings: &str) -> String {
     // FNV-1a. It only has to tell two versions of the settings apart.
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!(
-        "podwright answers with settings {:016x}",
-        settings.bytes().fold(0xcbf2_9ce4_8422_2325, step)
-    )
+    format!("{ANSWER} {:016x}", settings.bytes().fold(0xcbf2_9ce4_8422_2325, step))
 }

@@ -10,25 +10,35 @@ use crate::{
     pod::{MIRROR, annotation},
 };
 
+/// What a request does to its object.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operation {
+    /// A CREATE of the object itself.
     Create,
+    /// An UPDATE of the object itself.
     Update,
     /// A DELETE or CONNECT, or any operation on a subresource.
     Other,
 }
 
+/// One admission request. It borrows the text that it was read from.
 #[derive(Debug)]
 pub struct Request<'a> {
+    /// Differs for each request.
     pub uid: Cow<'a, str>,
+    /// The object's API group, which is empty for a Pod.
     pub group: Cow<'a, str>,
+    /// The object's kind.
     pub kind: Cow<'a, str>,
+    /// What is done to the object.
     pub operation: Operation,
     /// Whether a kubelet sent it.
     is_from_node: bool,
     is_dry_run: bool,
     namespace: Cow<'a, str>,
+    /// The object as it would be stored. Policies edit it.
     pub object: Document<'a>,
+    /// For an update, the object as it is stored now. Otherwise `null`.
     pub old_object: Document<'a>,
 }
 
@@ -71,6 +81,7 @@ impl<'a> Request<'a> {
         })
     }
 
+    /// Whether the object is of this kind.
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.group == group && self.kind == kind
     }

@@ -5,29 +5,36 @@ use super::{Denial, Outcome};
 /// The API server asks for warnings under 120 characters.
 const MAX_WARNING: usize = 119;
 
+/// The result of all the policies that ran on a request.
 #[derive(Debug, Default)]
 pub struct Verdict {
     /// The policy that denied the request, and why.
     pub denial: Option<(&'static str, Denial)>,
+    /// For the user who made the request.
     pub warnings: Vec<String>,
     /// One for each policy that the request concerned, in order.
     pub steps: Vec<Step>,
 }
 
+/// What one policy did.
 #[derive(Debug)]
 pub struct Step {
+    /// The policy's name.
     pub policy: &'static str,
+    /// Whether it edited the object.
     pub changed: bool,
     /// What changed, or else why nothing did.
     pub summary: String,
 }
 
 impl Verdict {
+    /// A denial by the policy of this name.
     pub fn denied(by: &'static str, denial: Denial) -> Self {
         let denial = Some((by, denial));
         Self { denial, ..Self::default() }
     }
 
+    /// The denial as the user reads it, after the policy's name.
     pub fn message(&self) -> Option<String> {
         let (policy, denial) = self.denial.as_ref()?;
         Some(format!("{policy}: {denial}"))

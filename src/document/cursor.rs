@@ -62,10 +62,12 @@ impl<'c, 'a> Cursor<'c, 'a> {
         }))
     }
 
+    /// The value at `keys`, of any type.
     pub fn value(&mut self, keys: &[&str]) -> Result<Option<&Json<'a>>> {
         Ok(find(self.node, &self.path, keys)?.map(|node| &*node))
     }
 
+    /// The string at `keys`. A value of another type is an error.
     pub fn string(&mut self, keys: &[&str]) -> Result<Option<Cow<'a, str>>> {
         match self.value(keys)?.map(Json::as_str) {
             Some(None) => Err(self.must_be(keys, STRING)),
@@ -73,6 +75,7 @@ impl<'c, 'a> Cursor<'c, 'a> {
         }
     }
 
+    /// The string at `keys`, which must be there.
     pub fn required_string(&mut self, keys: &[&str]) -> Result<Cow<'a, str>> {
         self.string(keys)?.ok_or_else(|| self.must_be(keys, STRING))
     }
@@ -83,6 +86,7 @@ impl<'c, 'a> Cursor<'c, 'a> {
         self.value(keys).ok()??.as_str()
     }
 
+    /// The list of strings at `keys`. A missing list has none.
     pub fn strings(&mut self, keys: &[&str]) -> Result<Vec<Cow<'a, str>>> {
         let items = self.items(keys)?;
         items.map(|mut item| item.required_string(&[])).collect()
@@ -133,6 +137,7 @@ impl<'c, 'a> Cursor<'c, 'a> {
         Ok(removed)
     }
 
+    /// Writes `value` at `keys`, or with `None` takes the field out.
     pub fn set_or_remove(&mut self, keys: &[&str], value: Option<Json<'a>>) -> Result<()> {
         match value {
             Some(value) => self.set(keys, value),

@@ -13,7 +13,9 @@ pub enum Json<'a> {
     Raw(Raw<&'a str>),
     /// `null`, a boolean or a number. It keeps its spelling, so no number is ever rounded.
     Literal(Raw<Cow<'a, str>>),
+    /// A string, with its escapes decoded.
     String(Cow<'a, str>),
+    /// A list whose items have been told apart.
     Array(Vec<Json<'a>>),
     /// In the order read. Of a repeated key the last counts, as in the API server.
     Object(Vec<(Cow<'a, str>, Json<'a>)>),
@@ -24,8 +26,10 @@ pub enum Json<'a> {
 pub struct Raw<T>(pub(super) T);
 
 impl<'a> Json<'a> {
+    /// JSON's `null`.
     pub const NULL: Self = Self::Literal(Raw(Cow::Borrowed("null")));
 
+    /// An object with these members, in this order.
     pub fn object<K: Into<Cow<'a, str>>, V: Into<Self>>(
         members: impl IntoIterator<Item = (K, V)>,
     ) -> Self {
@@ -33,6 +37,7 @@ impl<'a> Json<'a> {
         Self::Object(members.collect())
     }
 
+    /// A list of these items.
     pub fn array<V: Into<Self>>(items: impl IntoIterator<Item = V>) -> Self {
         Self::Array(items.into_iter().map(Into::into).collect())
     }
@@ -79,22 +84,27 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// Whether it is `null`.
     pub fn is_null(&self) -> bool {
         self.spelling() == Some("null")
     }
 
+    /// Whether it is an object, opened or not.
     pub fn is_object(&self) -> bool {
         matches!(self, Self::Object(_)) || self.spelling().is_some_and(|text| text.starts_with('{'))
     }
 
+    /// Whether it is a string, without decoding it.
     pub fn is_string(&self) -> bool {
         matches!(self, Self::String(_)) || self.spelling().is_some_and(|text| text.starts_with('"'))
     }
 
+    /// Its value, if it is a boolean.
     pub fn as_bool(&self) -> Option<bool> {
         self.spelling()?.parse().ok()
     }
 
+    /// Its decoded text, if it is a string.
     pub fn as_str(&self) -> Option<Cow<'a, str>> {
         match self {
             Self::String(text) => Some(text.clone()),

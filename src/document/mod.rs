@@ -23,11 +23,13 @@ pub struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
+    /// Starts with no edits.
     pub fn new(root: Json<'a>) -> Self {
         let edits = Cell::new(0);
         Self { root, edits }
     }
 
+    /// A cursor at the top level.
     pub fn cursor(&mut self) -> Cursor<'_, 'a> {
         Cursor::new(&mut self.root, &self.edits)
     }
@@ -37,10 +39,12 @@ impl<'a> Document<'a> {
         self.edits.get()
     }
 
+    /// The value as it is now.
     pub fn json(&self) -> &Json<'a> {
         &self.root
     }
 
+    /// The value, with every edit made.
     pub fn into_json(self) -> Json<'a> {
         self.root
     }

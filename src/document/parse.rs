@@ -21,9 +21,11 @@ pub struct ParseError(pub(super) String);
 /// now and opened on first use, at the price of reading its text again.
 #[derive(Clone, Copy, Debug)]
 pub enum Plan {
+    /// Keep this value as text.
     Closed,
     /// Open this level, and the listed members by their plans. A list passes this to its items.
     Open(&'static [(&'static str, Plan)]),
+    /// Open this level and all below it.
     Whole,
 }
 
@@ -38,6 +40,7 @@ impl Plan {
 }
 
 impl<'a> Json<'a> {
+    /// Checks all of `text`, and opens the levels that `plan` names.
     pub fn parse(text: &'a str, plan: Plan) -> Result<Self, ParseError> {
         let mut reader = Reader { text, jiter: Jiter::new(text.as_bytes()) };
         reader.document(plan).map_err(|error| match error.error_type {

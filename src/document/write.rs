@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer, ser::Error};
 use super::{Json, json::Raw};
 
 impl Json<'_> {
+    /// The JSON text. What was never opened keeps its spelling and whitespace.
     pub fn to_text(&self) -> String {
         // Only whole strings and ASCII are written.
         String::from_utf8(self.to_bytes()).unwrap_or_default()

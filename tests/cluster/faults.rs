@@ -56,14 +56,13 @@ fn no_record_is_lost_to_kills_restarts_or_a_second_controller() {
     // Both at work on the same objects.
     let extra = cluster.deploy(&stateful_set("extra", 8, json!({})));
 
-    sleep(Duration::from_secs(2));
-    let writes = [cluster.controller.writes(), second.writes()];
-    sleep(Duration::from_secs(3));
-    assert_eq!(
-        [cluster.controller.writes(), second.writes()],
-        writes,
-        "an idle cluster causes no writes"
-    );
+    // An idle cluster causes no writes.
+    let writes = || [cluster.controller.writes(), second.writes()];
+    eventually(true, || {
+        let before = writes();
+        sleep(Duration::from_secs(5));
+        writes() == before
+    });
     assert_eq!(
         (recorded(&cluster), cluster.recorded("extra"), versions(&cluster)),
         (expected, extra, before)

@@ -6,15 +6,19 @@ mod faults;
 mod guard;
 mod kubectl;
 mod lost_pins;
+mod pins;
 mod placement;
 mod preview;
 mod priority;
 mod publishing;
 mod rendering;
+mod status;
 mod sticky;
 mod waiting;
 
-use podwright_tests::{corpus, merged, plane::Api};
+use std::path::Path;
+
+use podwright_tests::{corpus, merged, plane::Api, program, run};
 use serde_json::{Value, json};
 
 /// Each object's kind and name, sorted.
@@ -25,6 +29,19 @@ fn names(objects: &[Value]) -> Vec<String> {
     let mut names: Vec<_> = objects.iter().map(name).collect();
     names.sort();
     names
+}
+
+/// Runs `podwright` on a cluster, and gives its exit code, standard output and standard error.
+fn podwright(kubeconfig: &Path, arguments: &str, input: &str) -> (i32, String, String) {
+    let mut command = program("podwright");
+    command
+        .env("KUBECONFIG", "/dev/null")
+        .args(arguments.split(' '))
+        .arg("--kubeconfig")
+        .arg(kubeconfig);
+    let output = run(&mut command, input.as_bytes());
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
 }
 
 /// A plain Pod, after a merge patch.

@@ -157,7 +157,7 @@ fn a_hand_written_state_is_recorded_into_and_otherwise_left_alone() {
     eventually(["NotGenerated"], || cluster.warnings("db"));
     api.patch(&set, json!({"metadata": {"annotations": {GENERATE: null}}}));
     api.delete(&set, "Background");
-    eventually(Places::new(), || cluster.recorded("db"));
+    eventually((Places::new(), Places::new()), || (cluster.places("db"), cluster.recorded("db")));
     let stored = api.get(&state("db"));
     assert_eq!(
         json!([

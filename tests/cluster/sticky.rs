@@ -74,7 +74,9 @@ impl Sticky {
         let records = self.api.get(&state(name))["status"]["podStates"].take();
         let records = records.as_object().into_iter().flatten();
         records
-            .map(|(pod, record)| (pod.clone(), record["nodeName"].as_str().unwrap().to_owned()))
+            .map(|(pod, record)| {
+                (pod.clone(), record["nodeName"].as_str().unwrap_or_default().to_owned())
+            })
             .collect()
     }
 

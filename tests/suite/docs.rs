@@ -70,21 +70,26 @@ fn each_modules_readme_has_its_settings_their_defaults_and_a_valid_example() {
 
 #[test]
 fn every_option_is_in_the_manual() {
-    for (program, arguments, page) in [
-        ("podwright", &["preview", "-h"][..], "docs/preview.md"),
-        ("podwright-controller", &["-h"], "docs/controller.md"),
+    let name = |rest: &str| {
+        rest.chars().take_while(|c| c.is_ascii_lowercase() || *c == '-').collect::<String>()
+    };
+    for (commands, pages) in [
+        (&["podwright preview"][..], &["docs/preview.md"][..]),
+        (
+            &["podwright pins", "podwright pins move", "podwright pins restore"],
+            &["docs/pinning.md"],
+        ),
+        (&["podwright-controller"], &["docs/controller.md", "docs/liveness.md"]),
     ] {
-        let help = stdout(podwright_tests::program(program).args(arguments), "");
-        let name = |rest: &str| {
-            rest.chars().take_while(|c| c.is_ascii_lowercase() || *c == '-').collect::<String>()
+        let help = |command: &&str| {
+            let mut words = command.split(' ');
+            stdout(podwright_tests::program(words.next().unwrap()).args(words).arg("-h"), "")
         };
-        let offered: BTreeSet<_> = help
-            .split(" --")
-            .skip(1)
-            .map(name)
-            .filter(|it| it != "help" && it != "version")
-            .collect();
-        let table = read(page).lines().filter(|line| line.starts_with("| `-")).collect::<String>();
+        let help: String = commands.iter().map(help).collect();
+        let offered = help.split(" --").skip(1).map(name);
+        let offered: BTreeSet<_> = offered.filter(|it| it != "help" && it != "version").collect();
+        let text: String = pages.iter().map(|page| read(page)).collect();
+        let table: String = text.lines().filter(|line| line.starts_with("| `-")).collect();
         assert_eq!(table.split("`--").skip(1).map(name).collect::<BTreeSet<_>>(), offered);
     }
 }

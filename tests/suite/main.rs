@@ -1,7 +1,6 @@
-//! The tests that need only Rust and `make build`.
+//! The tests that need only Rust and the built modules.
 
 mod bad_input;
-mod cases;
 mod cli;
 mod docs;
 mod document;
@@ -9,4 +8,5 @@ mod invariants;
 mod modules;
 mod properties;
 mod random;
+mod released;
 mod round_trip;

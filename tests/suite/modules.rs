@@ -84,19 +84,24 @@ fn the_host_refuses_a_read_that_was_not_granted() {
 
 #[test]
 fn a_module_that_fails_or_runs_too_long_denies_with_500() {
-    for (error, message) in [
+    for (body, message) in [
         (
-            "Guest call failure: unreachable",
-            "internal server error: Guest call failure: unreachable",
+            "i32.const 0",
+            "internal server error: Guest call failure: No error message set for call failure",
         ),
         (
-            "Guest call failure: guest code interrupted, execution deadline exceeded",
+            "(loop br 0) unreachable",
             "Policy execution interrupted because it exceeded the allowed execution time",
         ),
     ] {
-        let status = Some(Status { message: Some(message.to_owned()), code: Some(500) });
+        let text = format!(
+            r#"(module (memory (export "memory") 1) (@custom "io.kubewarden.metadata" "{{}}")
+                 (func (export "__guest_call") (param i32 i32) (result i32) {body}))"#
+        );
+        let module = LoadedModule::load(&wat::parse_str(text).unwrap()).unwrap();
         let response =
-            AdmissionResponse::from_reply(&json!({"uid": "1"}), Err(anyhow::anyhow!(error)));
+            module.validate(&json!({"uid": "1"}), &json!({}), &evaluate::usual_capabilities());
+        let status = Some(Status { message: Some(message.to_owned()), code: Some(500) });
         assert_eq!(
             response,
             AdmissionResponse { uid: "1".to_owned(), status, ..Default::default() }

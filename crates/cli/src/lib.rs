@@ -3,6 +3,8 @@
 //! This is a library only so that the fuzzer can call it.
 
 mod escape;
+#[cfg(feature = "live")]
+mod live;
 mod preview;
 mod terminal;
 
@@ -10,13 +12,19 @@ use std::{ffi::OsString, process::ExitCode};
 
 use clap::{CommandFactory, Parser};
 
-/// Shows what podwright's admission policies would do to Kubernetes manifests
+/// Previews, checks and operates podwright's admission policies
 #[derive(Parser)]
 #[command(name = "podwright", version, after_help = preview::EXAMPLES)]
 enum Command {
     /// Run the policies on the Pods that manifests would create
     #[command(after_help = preview::EXAMPLES)]
     Preview(preview::Options),
+    /// Show and change where StatefulSet Pods are pinned, in a cluster
+    #[cfg(feature = "live")]
+    Pins(live::pins::Options),
+    /// Check that podwright is working in a cluster
+    #[cfg(feature = "live")]
+    Status(live::status::Options),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -25,6 +33,10 @@ enum Command {
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let result = match Command::parse_from(arguments) {
         Command::Preview(options) => preview::run(&options),
+        #[cfg(feature = "live")]
+        Command::Pins(options) => live::pins::run(&options),
+        #[cfg(feature = "live")]
+        Command::Status(options) => live::status::run(&options),
         Command::Completions { shell } => {
             let mut out = terminal::stdout();
             clap_complete::generate(shell, &mut Command::command(), "podwright", &mut out);

@@ -30,6 +30,12 @@ use self::{
     settings::SettingsFile,
     webhook::{Webhook, Webhooks},
 };
+#[cfg(feature = "live")]
+pub use self::{
+    input::{Remark, Source, to_value},
+    options::namespace,
+    webhook::{combined_settings, module_name},
+};
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     let settings = options.settings.as_deref().map(SettingsFile::read).transpose()?;

@@ -82,7 +82,7 @@ fn pattern(text: &str) -> Result<Pattern, glob::PatternError> {
     Pattern::new(text.trim_start_matches("./").trim_end_matches('/'))
 }
 
-fn namespace(text: &str) -> Result<String, String> {
+pub fn namespace(text: &str) -> Result<String, String> {
     let name = serde_json::from_value::<podwright::names::ObjectName>(text.into());
     name.map(|name| name.to_string()).map_err(|error| error.to_string())
 }

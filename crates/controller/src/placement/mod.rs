@@ -11,7 +11,7 @@ mod memory;
 pub mod model;
 pub mod pins;
 mod reconcile;
-mod recording;
+pub mod recording;
 mod routing;
 mod world;
 

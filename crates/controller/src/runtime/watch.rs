@@ -21,6 +21,8 @@ use super::{
 
 /// How often to look for a kind that is not served.
 const DISCOVERY_INTERVAL: Duration = Duration::from_secs(5);
+/// While a watch is down, a Pod may come and go unseen.
+const LONGEST_DELAY: Duration = Duration::from_secs(15);
 
 /// What happened to one object, once the cache has synced.
 pub struct Change<'c, T> {
@@ -60,7 +62,11 @@ impl<T: Cached> Watch<'_, T> {
             let mut delays = DefaultBackoff::default();
             let mut unlisted = HashSet::new();
             while let Some(event) = events.next().await {
-                if matches!(event, Ok(Event::InitDone | Event::Apply(_))) {
+                // An error inside a watch, such as an expired version, shows that the server is back.
+                if matches!(
+                    event,
+                    Ok(Event::InitDone | Event::Apply(_)) | Err(watcher::Error::WatchError(_))
+                ) {
                     delays.reset();
                 }
                 match event {
@@ -82,7 +88,10 @@ impl<T: Cached> Watch<'_, T> {
                     }
                     Err(error) => {
                         self.report(&error);
-                        tokio::time::sleep(delays.next().unwrap_or(DISCOVERY_INTERVAL)).await;
+                        tokio::time::sleep(
+                            delays.next().unwrap_or(LONGEST_DELAY).min(LONGEST_DELAY),
+                        )
+                        .await;
                         // kube cannot parse a watch's own 404, so discovery has to tell.
                         if self.find().await.is_err_and(|error| error.is_not_served()) {
                             break;

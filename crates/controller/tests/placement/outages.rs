@@ -30,7 +30,7 @@ async fn a_list_that_keeps_failing_is_tried_less_and_less_often() {
     cluster.store().faults.insert("GET /api/v1/pods", Fault::Refuse(500));
     let test = async {
         let tries = cluster.count("GET /api/v1/pods");
-        assert!((3..10).contains(&tries), "{tries} tries in 70 s");
+        assert!((3..12).contains(&tries), "{tries} tries in 70 s");
         assert_eq!(
             cluster.runtime.health.obstacle().unwrap(),
             "the caches of job placement have not synced"

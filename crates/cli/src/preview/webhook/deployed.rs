@@ -137,7 +137,7 @@ fn webhook(name: &str, policies: Combined, policy: &Yaml) -> Result<Webhook> {
 }
 
 /// The last part of a reference, without its tag, its digest or `.wasm`.
-fn module_name(reference: &str) -> &str {
+pub fn module_name(reference: &str) -> &str {
     let path = reference.split(['?', '#']).next().unwrap_or_default();
     let last = path.rsplit('/').next().unwrap_or_default();
     last.split([':', '@']).next().unwrap_or_default().trim_end_matches(".wasm")

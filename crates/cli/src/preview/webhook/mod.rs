@@ -15,6 +15,8 @@ use podwright::{
 use podwright_host::Grant;
 use serde_json::{Map, Value, json};
 
+#[cfg(feature = "live")]
+pub use self::deployed::module_name;
 pub use self::{
     condition::Condition,
     deployed::{Deployed, GROUP},

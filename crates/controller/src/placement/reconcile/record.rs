@@ -32,6 +32,12 @@ struct Slot<'s> {
     old: Option<&'s PodState>,
 }
 
+enum Settled {
+    /// The Pod's next record, or that it has none.
+    As(Option<PodState>),
+    NeedsReads,
+}
+
 impl Pass<'_> {
     /// Gives the time after which a write that was put off is due.
     pub(super) async fn record(
@@ -105,8 +111,8 @@ impl Pass<'_> {
                 (self.world.pods.get(&key), departures.get(name).map(Rc::as_ref));
             let slot = Slot { state, key, cached, departure, old: old.get(name) };
             match self.settle_by_caches(&slot, workload) {
-                Some(record) => put(&mut new, &slot, record),
-                None => unsettled.push(slot),
+                Settled::As(record) => put(&mut new, &slot, record),
+                Settled::NeedsReads => unsettled.push(slot),
             }
         }
 
@@ -143,19 +149,26 @@ impl Pass<'_> {
     ///
     /// They may fill an object that has never had a status. After that a missing record may have
     /// been removed on purpose, for a reason that the caches do not show yet.
-    fn settle_by_caches(&self, slot: &Slot, workload: &Workload) -> Option<Option<PodState>> {
+    fn settle_by_caches(&self, slot: &Slot, workload: &Workload) -> Settled {
         let Slot { state, old, .. } = *slot;
         let departed = slot.departure.map(|it| &*it.pod);
         match wanted(state, workload, &slot.key.name, slot.cached.as_deref(), departed) {
-            Wanted::Keep => Some(old.cloned()),
-            Wanted::Drop => old.is_none().then_some(None),
+            Wanted::Keep => Settled::As(old.cloned()),
+            Wanted::Drop if old.is_none() => Settled::As(None),
+            Wanted::Drop => Settled::NeedsReads,
             Wanted::Record { pod, node_name, .. } => {
                 let none = Labels::new();
                 let annotations = old.map_or(&none, |old| &old.annotations);
-                let node = self.world.nodes.get(&ObjectKey::cluster_wide(node_name))?;
+                let Some(node) = self.world.nodes.get(&ObjectKey::cluster_wide(node_name)) else {
+                    return Settled::NeedsReads;
+                };
                 let new = record(state, node_name, &node, annotations, old);
                 let is_settled = old == Some(&new) || state.status == Status::default();
-                (is_settled && has_annotations_of(pod, state, annotations)).then_some(Some(new))
+                if is_settled && has_annotations_of(pod, state, annotations) {
+                    Settled::As(Some(new))
+                } else {
+                    Settled::NeedsReads
+                }
             }
         }
     }

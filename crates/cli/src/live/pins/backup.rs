@@ -1,0 +1,185 @@
+//! `save` and `restore`.
+
+use std::{collections::BTreeSet, path::Path, process::ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use k8s_openapi::api::core::v1::Namespace;
+use kube::{
+    Api,
+    api::{DynamicObject, ObjectMeta},
+};
+use podwright::{
+    kruise::{self, Status},
+    yaml::{Documents, Yaml},
+};
+use podwright_controller::{
+    placement::model::{PersistentPodState, WireState},
+    runtime::{Error, ObjectKey, in_time},
+};
+use serde_json::{Value, json};
+
+use super::{
+    DryRun,
+    change::{mark_released, write_records},
+};
+use crate::{
+    live::{NO_CRD, Session, print_json, remark, say, states},
+    preview::{Remark, Source, to_value},
+    terminal,
+};
+
+/// The controller may write the same object meanwhile.
+const ATTEMPTS: usize = 10;
+
+/// Without what belongs to one cluster. A stale owner would have the garbage collector delete it.
+fn portable(object: DynamicObject) -> DynamicObject {
+    let ObjectMeta { name, namespace, labels, annotations, .. } = object.metadata;
+    let metadata = ObjectMeta { name, namespace, labels, annotations, ..ObjectMeta::default() };
+    DynamicObject { metadata, ..DynamicObject::new("", &states()).data(object.data) }
+}
+
+pub async fn save(session: &Session, namespace: Option<&str>) -> Result<ExitCode> {
+    let api = session.api.of(&states(), namespace.unwrap_or_default());
+    let items =
+        session.list(api, Default::default(), |it| Some(portable(it))).await?.context(NO_CRD)?;
+    let records = items.iter().filter_map(|it| it.data["status"]["podStates"].as_object());
+    let records: usize = records.map(|it| it.len()).sum();
+    print_json(&json!({"apiVersion": "v1", "kind": "List", "items": items}))?;
+    remark(&format!("Saved {records} record(s) in {} PersistentPodState(s).", items.len()));
+    Ok(ExitCode::SUCCESS)
+}
+
+pub struct Saved {
+    object: DynamicObject,
+    key: ObjectKey,
+    status: Status,
+}
+
+/// Reads the whole file first, so that a fault in it restores nothing.
+pub fn read(path: &Path, namespace: Option<&str>) -> Result<Vec<Saved>> {
+    let one = |object: Value| -> Result<Saved> {
+        ensure!(object["kind"] == kruise::KIND, "it is no PersistentPodState");
+        let records = object.pointer("/status/podStates").cloned().unwrap_or(json!({}));
+        let pod_states = kruise::read_part("status.podStates", &records.to_string())?;
+        let object = portable(serde_json::from_value(object)?);
+        let key = ObjectKey::of(&object.metadata);
+        ensure!(
+            !key.name.is_empty() && !key.namespace.is_empty(),
+            "it needs a name and a namespace"
+        );
+        Ok(Saved { object, key, status: Status { pod_states, ..Status::default() } })
+    };
+    let source = Source::named(path);
+    let (file, text, mut all) = (source.name(), source.text()?, Vec::new());
+    let documents = Documents::in_file(&text).collect::<Result<Vec<_>, _>>();
+    let documents = documents.map_err(|error| Remark::at(&file, error))?;
+    // What a `save` that failed leaves behind must not pass for a cluster without records.
+    ensure!(!documents.is_empty(), "{file}: it is empty");
+    for document in &documents {
+        let items = document.get(&["items"]).and_then(Yaml::items);
+        for item in items.unwrap_or(std::slice::from_ref(document)) {
+            let place = || format!("{file}:{}: cannot restore this object", item.line);
+            all.push(one(to_value(item)).with_context(place)?);
+        }
+    }
+    all.retain(|it| namespace.is_none_or(|namespace| it.key.namespace == namespace));
+    Ok(all)
+}
+
+pub async fn restore(
+    session: &Session,
+    all: &[Saved],
+    overwrite: bool,
+    dry_run: &DryRun,
+) -> Result<ExitCode> {
+    ensure!(session.serves(kruise::API_VERSION, kruise::KIND).await?, NO_CRD);
+    if all.is_empty() {
+        remark("The file has nothing to restore.");
+    }
+    let (mut code, mut namespaces) = (ExitCode::SUCCESS, BTreeSet::new());
+    for saved in all {
+        let namespace = &saved.key.namespace;
+        if namespaces.insert(namespace) {
+            create_namespace(session, namespace, dry_run).await?;
+        }
+        let mut result = Err(Error::Behind.into());
+        for _ in 0..ATTEMPTS {
+            result = restore_one(session, saved, overwrite, dry_run).await;
+            if !result.as_ref().is_err_and(|it| it.downcast_ref().is_some_and(Error::is_conflict)) {
+                break;
+            }
+        }
+        match result
+            .map_err(|error| error.downcast().map_or_else(|other| other, |it| session.explain(it)))
+        {
+            Ok(summary) => say(&format!("{}: {summary}{}", saved.key, dry_run.suffix()))?,
+            // One object that is refused must not cost the others their records.
+            Err(error) => {
+                terminal::fail(&error.context(saved.key.to_string()));
+                code = ExitCode::FAILURE;
+            }
+        }
+    }
+    Ok(code)
+}
+
+/// Records come before their workloads, and so may come before their namespace too.
+async fn create_namespace(session: &Session, name: &str, dry_run: &DryRun) -> Result<()> {
+    let api = Api::<Namespace>::all(session.api.client.clone());
+    if session.ask(api.get_metadata_opt(name)).await?.is_none() {
+        say(&format!("create namespace {name}{}", dry_run.suffix()))?;
+        if !dry_run.is_on() {
+            let metadata = ObjectMeta { name: Some(name.to_owned()), ..ObjectMeta::default() };
+            session
+                .ask(
+                    api.create(
+                        &Default::default(),
+                        &Namespace { metadata, ..Namespace::default() },
+                    ),
+                )
+                .await?;
+        }
+    }
+    Ok(())
+}
+
+async fn restore_one(
+    session: &Session,
+    saved: &Saved,
+    overwrite: bool,
+    dry_run: &DryRun,
+) -> Result<String> {
+    let Saved { key, object, status } = saved;
+    let mut live: Option<WireState> = session.api.get(&states(), key).await?;
+    let is_new = live.is_none();
+    if is_new && !dry_run.is_on() {
+        let api = session.api.of::<DynamicObject>(&states(), &key.namespace);
+        in_time(api.create(&Default::default(), object)).await?;
+        live = session.api.get(&states(), key).await?;
+    }
+    let live = live.as_ref().map(PersistentPodState::from).unwrap_or_default();
+    live.unreadable.clone().map_or(Ok(()), Err)?;
+
+    let (mut new, mut restored, mut differing) = (live.status.clone(), 0, Vec::new());
+    for (name, record) in &status.pod_states {
+        let current = live.status.pod_states.get(name);
+        if current.is_some_and(|it| it != record) {
+            differing.push(key.sibling(name));
+        }
+        if current.is_none_or(|it| overwrite && it != record) {
+            new.pod_states.insert(name.clone(), record.clone());
+            restored += 1;
+        }
+    }
+    if restored > 0 && !dry_run.is_on() {
+        mark_released(session, differing.iter().filter(|_| overwrite)).await?;
+        write_records(session, &live, &new, Some(&live.resource_version)).await?;
+    }
+    let created = if is_new { "created, " } else { "" };
+    Ok(match differing.len() {
+        kept if kept > 0 && !overwrite => {
+            format!("{restored} record(s) restored, {kept} newer kept; --overwrite replaces those")
+        }
+        _ => format!("{created}{restored} record(s) restored"),
+    })
+}

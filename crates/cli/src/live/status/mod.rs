@@ -1,0 +1,80 @@
+//! `podwright status`: is it working now? It stores nothing in the cluster.
+
+mod jobs;
+mod policies;
+mod probe;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{Flags, Session, print_table};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exit codes: 0 all is working, 1 something is not or could not be checked, 2 bad usage."
+)]
+pub struct Options {
+    #[command(flatten)]
+    cluster: Flags,
+}
+
+/// What a check found, or what is wrong and how to mend it.
+type Finding = Result<String>;
+
+#[derive(Default)]
+struct Report(Vec<(String, Finding)>);
+
+impl Report {
+    /// Says whether the check passed.
+    fn add(&mut self, subject: impl Into<String>, finding: Finding) -> bool {
+        let is_fine = finding.is_ok();
+        self.0.push((subject.into(), finding));
+        is_fine
+    }
+}
+
+pub fn run(options: &Options) -> Result<ExitCode> {
+    options.cluster.run(async |session| {
+        let report = check(session, options.cluster.named_namespace()).await?;
+        let row = |(subject, finding): &(String, Finding)| match finding {
+            Ok(text) => vec!["ok".to_owned(), subject.clone(), text.clone()],
+            Err(error) => vec!["FAIL".to_owned(), subject.clone(), format!("{error:#}")],
+        };
+        print_table(&Vec::from_iter(report.0.iter().map(row)))?;
+        let is_working = report.0.iter().all(|(_, finding)| finding.is_ok());
+        Ok(if is_working { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    })
+}
+
+async fn check(session: &Session, namespace: Option<&str>) -> Result<Report> {
+    let (deployed, mut report) = (policies::deployed(session).await?, Report::default());
+    // A list that the policy server may not make would hang, so the probes need the rights.
+    if report.add("rights", policies::rights(session, &deployed).await) {
+        probe::all(session, &deployed, namespace, &mut report).await?;
+    }
+    let protecting = deployed.iter().filter(|it| !it.is_monitoring());
+    let settings: Vec<Value> = protecting.map(|it| json!(it.policies)).collect();
+    if let Some(label) =
+        settings.iter().find_map(|it| it["namespacePriority"]["namespaceLabel"].as_str())
+    {
+        report.add("classes", policies::classes(session, label, namespace).await);
+    }
+    let placing = settings.iter().find_map(|it| it["persistentPodState"]["apiVersion"].as_str());
+    if let Some(api_version) = placing
+        && report.add("CRD", jobs::crd(session, api_version).await)
+    {
+        report.add("controller", jobs::controller(session).await);
+    }
+    if settings.iter().any(|it| it["livenessBackup"]["probes"] == "Hold") {
+        match jobs::ready(session, "liveness", "guard.enabled").await {
+            Ok((lease, finding)) => {
+                report.add("guard", Ok(finding));
+                report.add("kubelets", jobs::kubelets(session, &lease).await)
+            }
+            Err(error) => report.add("guard", Err(error)),
+        };
+    }
+    Ok(report)
+}

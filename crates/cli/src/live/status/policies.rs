@@ -1,0 +1,161 @@
+//! The deployed policies, and what they need of the cluster.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, bail, ensure};
+use k8s_openapi::api::{
+    apps::v1::Deployment,
+    authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec},
+    core::v1::Namespace,
+    scheduling::v1::PriorityClass,
+};
+use kube::{
+    Api, ResourceExt,
+    api::{DynamicObject, ListParams},
+};
+use podwright::{
+    names::api_group,
+    policies::{ALL, Combined},
+    reach::resolve,
+};
+use serde_json::{Value, json};
+
+use super::Finding;
+use crate::{
+    live::{Session, resource},
+    preview::{combined_settings, module_name},
+};
+
+/// A ClusterAdmissionPolicy that runs one of our modules.
+pub struct Deployed {
+    pub name: String,
+    pub spec: Value,
+    pub status: Value,
+    pub policies: Combined,
+}
+
+impl Deployed {
+    pub fn is_monitoring(&self) -> bool {
+        self.spec["mode"] == "monitor"
+    }
+
+    fn server(&self) -> &str {
+        self.spec["policyServer"].as_str().unwrap_or("default")
+    }
+}
+
+pub async fn deployed(session: &Session) -> Result<Vec<Deployed>> {
+    let kind =
+        resource("policies.kubewarden.io/v1", "ClusterAdmissionPolicy", "clusteradmissionpolicies");
+    let ours =
+        session.list(session.api.of(&kind, ""), Default::default(), |mut it: DynamicObject| {
+            let (name, spec, status) =
+                (it.name_any(), it.data["spec"].take(), it.data["status"].take());
+            let policies =
+                combined_settings(module_name(spec["module"].as_str()?), &spec["settings"])?;
+            let policies =
+                policies.with_context(|| format!("the settings of ClusterAdmissionPolicy {name}"));
+            Some(policies.map(|policies| Deployed { name, spec, status, policies }))
+        });
+    let ours = ours
+        .await?
+        .context("the cluster has no ClusterAdmissionPolicy CRD; install Kubewarden first")?;
+    ensure!(
+        !ours.is_empty(),
+        "no ClusterAdmissionPolicy runs a module of podwright; install the chart"
+    );
+    ours.into_iter().collect()
+}
+
+/// Asks the API server whether each policy server may make the reads of its policies.
+pub async fn rights(session: &Session, deployed: &[Deployed]) -> Finding {
+    let mut findings = Vec::new();
+    for server in BTreeSet::from_iter(deployed.iter().map(Deployed::server)) {
+        let mut needs = BTreeSet::new();
+        for settings in
+            deployed.iter().filter(|it| it.server() == server).map(|it| json!(it.policies))
+        {
+            for (policy, settings) in ALL.iter().filter_map(|it| Some((it, settings.get(it.key)?)))
+            {
+                for read in policy.reach.reads.iter().filter(|read| read.is_made(settings)) {
+                    let group = api_group(resolve(read.resource.api_version, settings));
+                    needs.extend(
+                        read.verbs()
+                            .into_iter()
+                            .map(|verb| (read.resource.plural, group.to_owned(), verb)),
+                    );
+                }
+            }
+        }
+        let (namespace, account) = account_of(session, server).await?;
+        let mut missing = Vec::new();
+        for (plural, group, verb) in needs {
+            if !may(session, &namespace, &account, [verb, &group, plural]).await? {
+                missing.push(format!("{verb} {plural}"));
+            }
+        }
+        ensure!(
+            missing.is_empty(),
+            "account {namespace}/{account} may not {}; set the chart's kubewarden.namespace and kubewarden.serviceAccount to it",
+            missing.join(", ")
+        );
+        findings.push(format!("account {namespace}/{account} may read what the policies need"));
+    }
+    Ok(findings.join("; "))
+}
+
+async fn account_of(session: &Session, server: &str) -> Result<(String, String)> {
+    let named = ListParams::default().fields(&format!("metadata.name=policy-server-{server}"));
+    let Some(deployment) = session.all::<Deployment>(named).await?.pop() else {
+        bail!(
+            "PolicyServer {server} has no Deployment; install Kubewarden's default one, or set the chart's kubewarden.policyServer"
+        );
+    };
+    let namespace = deployment.namespace().unwrap_or_default();
+    let account = deployment.spec.and_then(|it| it.template.spec?.service_account_name);
+    Ok((namespace, account.unwrap_or_else(|| "default".to_owned())))
+}
+
+async fn may(session: &Session, namespace: &str, account: &str, what: [&str; 3]) -> Result<bool> {
+    let [verb, group, resource] = what.map(|it| Some(it.to_owned()));
+    let groups = [
+        "system:authenticated",
+        "system:serviceaccounts",
+        &format!("system:serviceaccounts:{namespace}"),
+    ];
+    let spec = SubjectAccessReviewSpec {
+        user: Some(format!("system:serviceaccount:{namespace}:{account}")),
+        groups: Some(groups.map(str::to_owned).into()),
+        resource_attributes: Some(ResourceAttributes {
+            verb,
+            group,
+            resource,
+            ..Default::default()
+        }),
+        ..Default::default()
+    };
+    let review = SubjectAccessReview { spec, ..Default::default() };
+    let answer = session
+        .ask(Api::all(session.api.client.clone()).create(&Default::default(), &review))
+        .await?;
+    Ok(answer.status.is_some_and(|it| it.allowed))
+}
+
+/// The API server refuses every Pod of a namespace whose label names no PriorityClass.
+pub async fn classes(session: &Session, label: &str, only: Option<&str>) -> Finding {
+    let classes = session.all::<PriorityClass>(Default::default()).await?;
+    let classes = BTreeSet::from_iter(classes.iter().map(ResourceExt::name_any));
+    let mut namespaces = session.all::<Namespace>(ListParams::default().labels(label)).await?;
+    namespaces.retain(|it| only.is_none_or(|only| it.name_any() == only));
+    for namespace in &namespaces {
+        if let Some(class) =
+            namespace.labels().get(label).filter(|it| !it.is_empty() && !classes.contains(*it))
+        {
+            bail!(
+                "namespace {} names PriorityClass {class}, which does not exist; create it, or mend the label",
+                namespace.name_any()
+            );
+        }
+    }
+    Ok(format!("{} namespace(s) name a PriorityClass, and each exists", namespaces.len()))
+}
