@@ -1,4 +1,5 @@
 # Written by `make generate`.
+# Replace registry.example/podwright by the REGISTRY that you gave `make push`.
 annotations:
   kubewarden/contextAwareResources: |
     - apiVersion: v1
@@ -194,6 +195,9 @@ annotations:
       - CREATE
       resources:
       - podchaperons
+containersImages:
+- image: registry.example/podwright/podwright:v0.1.0
+  name: policy
 createdAt: "2027-01-02T00:00:00Z"
 description: Runs any of podwright's five Pod policies in one webhook call
 displayName: podwright

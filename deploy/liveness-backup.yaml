@@ -1,5 +1,7 @@
 # Written by `make generate`.
 # Replace registry.example/podwright by the REGISTRY that you gave `make push`.
+# `probes: Hold` needs the guard, which comes with the Helm chart. Without the guard, the kubelet
+# restarts a failing container 10 to 20 minutes late.
 apiVersion: policies.kubewarden.io/v1
 kind: ClusterAdmissionPolicy
 metadata:

@@ -1,5 +1,6 @@
 # Written by `make generate`.
 # Replace registry.example/podwright by the REGISTRY that you gave `make push`.
+# The records are written by podwright's controller, which comes with the Helm chart, or by OpenKruise.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

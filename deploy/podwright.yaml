@@ -1,5 +1,8 @@
 # Written by `make generate`.
 # Replace registry.example/podwright by the REGISTRY that you gave `make push`.
+# `probes: Hold` needs the guard, which comes with the Helm chart. Without the guard, the kubelet
+# restarts a failing container 10 to 20 minutes late.
+# The records are written by podwright's controller, which comes with the Helm chart, or by OpenKruise.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

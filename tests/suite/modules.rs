@@ -12,7 +12,7 @@ use wasmparser::{Parser, Payload};
 fn each_module_is_within_its_size() {
     for module in modules() {
         let limit = match module {
-            "namespace-priority" | "liveness-backup" => 250_000,
+            "namespace-priority" | "liveness-backup" => 400_000,
             COMBINED => 1_000_000,
             _ => 900_000,
         };

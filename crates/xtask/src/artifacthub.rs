@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use crate::{modules::Published, questions};
 
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// The date of this version. It is not read from the clock, so that the files are reproducible.
 const CREATED_AT: &str = "2027-01-02T00:00:00Z";
 
-/// `registry` and `source_url` may be empty, which leaves out what depends on them.
+/// `source_url` may be empty, which leaves out the links.
 pub fn package(module: &Published, registry: &str, source_url: &str) -> Result<Value> {
     let metadata = crate::read_yaml(&module.file("metadata.yml"))?;
     let about = &metadata["annotations"];
@@ -22,6 +22,8 @@ pub fn package(module: &Published, registry: &str, source_url: &str) -> Result<V
         "description": about["io.kubewarden.policy.description"],
         "license": about["io.kubewarden.policy.license"],
         "keywords": keywords.split(", ").collect::<Vec<_>>(),
+        // Artifact Hub rejects a Kubewarden package that has no image of this name.
+        "containersImages": [{"name": "policy", "image": format!("{registry}/{}:v{VERSION}", module.name)}],
         "provider": {"name": "podwright"},
         "recommendations": [{"url": "https://artifacthub.io/packages/helm/kubewarden/kubewarden-controller"}],
         "annotations": {
@@ -35,10 +37,6 @@ pub fn package(module: &Published, registry: &str, source_url: &str) -> Result<V
     if reads.get(0).is_some() {
         package["annotations"]["kubewarden/contextAwareResources"] =
             serde_saphyr::to_string(reads)?.into();
-    }
-    if !registry.is_empty() {
-        let image = format!("{registry}/{}:v{VERSION}", module.name);
-        package["containersImages"] = json!([{"name": "policy", "image": image}]);
     }
     if !source_url.is_empty() {
         package["homeURL"] = source_url.into();

@@ -14,7 +14,10 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use podwright::yaml::{RepeatedKeys, Yaml};
+use podwright::{
+    policies::Combined,
+    yaml::{RepeatedKeys, Yaml},
+};
 use serde_json::Value;
 
 #[derive(Parser)]
@@ -48,9 +51,10 @@ fn main() -> Result<()> {
         Task::Artifacthub { registry, source_url, output } => {
             for module in modules::all() {
                 let package = artifacthub::package(&module, &registry, &source_url)?;
-                let folder = output.join(module.name);
+                let folder = output.join(module.name).join(artifacthub::VERSION);
                 write(&folder.join("artifacthub-pkg.yml"), serde_saphyr::to_string(&package)?)?;
-                write(&folder.join("README.md"), read(&module.readme())?)?;
+                let readme = read(&module.readme())?;
+                write(&folder.join("README.md"), deploy::with_registry(&readme, &registry))?;
             }
             Ok(())
         }
@@ -72,16 +76,18 @@ fn generate(keep: &dyn Fn(&Path, String) -> Result<()>) -> Result<()> {
             &module.file("metadata.yml"),
             format!("{WRITTEN}, except for the annotations.\n{metadata}"),
         )?;
-        keep(
-            &module.file("questions-ui.yml"),
-            format!("{WRITTEN}.\n{}", yaml(questions::for_module(module))?),
-        )?;
-        keep(
-            &module.file("artifacthub-pkg.yml"),
-            format!("{WRITTEN}.\n{}", yaml(artifacthub::package(module, "", "")?)?),
-        )?;
         let manifest = deploy::manifest(module)?;
         keep(format!("deploy/{}.yaml", module.name).as_ref(), format!("{WRITTEN}.\n{manifest}"))?;
+        keep(&module.readme(), deploy::readme(&read(&module.readme())?, &manifest))?;
+
+        // Kubewarden's tools look for these at the top. `make push` writes every module's package.
+        if module.name == Combined::NAME {
+            let questions = yaml(questions::for_module(module))?;
+            keep("questions-ui.yml".as_ref(), format!("{WRITTEN}.\n{questions}"))?;
+            let package = yaml(artifacthub::package(module, deploy::REGISTRY, "")?)?;
+            let note = deploy::registry_note();
+            keep("artifacthub-pkg.yml".as_ref(), format!("{WRITTEN}.\n{note}{package}"))?;
+        }
     }
     Ok(())
 }
