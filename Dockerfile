@@ -1,10 +1,10 @@
-# The controller's image: no shell, and not root.
+# The controller's image, like the one that `make push` makes without Docker: one static program.
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN cargo build --locked --release --package podwright-controller
+RUN make static-controller
 
-FROM gcr.io/distroless/cc-debian12:nonroot
-COPY --from=build /source/target/release/podwright-controller /podwright-controller
+FROM scratch
+COPY --from=build /source/dist/linux-*/podwright-controller /podwright-controller
 USER 65532:65532
 ENTRYPOINT ["/podwright-controller"]

@@ -1,5 +1,9 @@
-# Where `make push` sends the modules, such as registry.example/team/podwright.
+# Where `make push` sends the modules and the image, such as registry.example/team/podwright.
 REGISTRY ?=
+# Where `make push` and `make package` leave their results.
+OUT ?= dist
+# The Cargo profile of the programs that those two publish: release or dev.
+PROFILE ?= release
 # Where the source is published. It goes into each module's metadata.
 export SOURCE_URL ?=
 
@@ -15,6 +19,11 @@ MODULES := $(notdir $(wildcard policies/*))
 YARDSTICKS := $(patsubst benches/yardsticks/%/,%,$(wildcard benches/yardsticks/*/))
 DEBUG := $(CARGO_TARGET_DIR)/debug
 RELEASE := $(CARGO_TARGET_DIR)/release
+PUBLISHED := $(if $(filter dev,$(PROFILE)),$(DEBUG),$(RELEASE))
+OS := $(shell uname -s | tr A-Z a-z)
+ARCH := $(shell uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
+# The controller's image holds dist/linux-<name>/podwright-controller for each. Empty means no image.
+ARCHITECTURES ?= $(if $(filter linux,$(OS)),$(ARCH))
 WASM := $(CARGO_TARGET_DIR)/wasm32-wasip1/wasm
 ANNOTATE := cargo run --quiet --locked --package podwright-annotate --
 XTASK := "$(DEBUG)/podwright-xtask"
@@ -22,7 +31,8 @@ XTASK := "$(DEBUG)/podwright-xtask"
 WORKSPACE := --locked --workspace --all-features
 
 .PHONY: help demo build modules programs yardsticks test e2e-tests cluster-tests lint fmt generate \
-	bench fuzz push policy.wasm annotated-policy.wasm clean prerequisites
+	bench fuzz static-controller push package policy.wasm annotated-policy.wasm clean prerequisites \
+	registry xtask full-cli
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9.%/-]*\):.*## /\1\t/p' Makefile | sed 's/%/<name>/' | expand -t 24
@@ -54,6 +64,9 @@ build: modules ## Build every module, and the two programs in dist/bin/
 programs: prerequisites
 	cargo build $(WORKSPACE) --profile test --bins --tests
 
+xtask: prerequisites
+	cargo build --locked --package podwright-xtask
+
 policy.wasm: dist/podwright.wasm ## The combined module without its metadata
 	cp "$(WASM)/podwright_module.wasm" $@
 
@@ -70,6 +83,7 @@ e2e-tests: modules programs ## Run the cases through kwctl if it is on PATH, els
 cluster-tests: modules programs ## Run the tests on a real control plane and kubelet; ONLY=name picks some
 	@scripts/install-tools.sh cluster
 	@scripts/install-tools.sh push
+	$(MAKE) static-controller PROFILE=dev
 	@$(CLUSTER_PATH) cargo test $(WORKSPACE) --no-fail-fast --test cluster --test kubelet --test upstream \
 		-- --test-threads=2 $(ONLY)
 
@@ -112,13 +126,28 @@ fuzz: programs ## Fuzz each target for FUZZ_SECONDS; needs cargo-fuzz and a C++ 
 	"$(DEBUG)/case-tool" seed fuzz/corpus
 	scripts/fuzz.sh
 
-push: ## Push every module to REGISTRY
+# Linked statically, the controller needs no base image.
+static-controller: prerequisites
+	cargo rustc --locked --profile $(PROFILE) --package podwright-controller --bin podwright-controller \
+		-- -Ctarget-feature=+crt-static
+	install -D "$(PUBLISHED)/podwright-controller" dist/linux-$(ARCH)/podwright-controller
+
+registry:
 	@[ -n "$(REGISTRY)" ] || { echo "error: say where to push: make push REGISTRY=host/path" >&2; exit 2; }
+
+push: registry modules $(if $(filter linux-$(ARCH),$(ARCHITECTURES:%=$(OS)-%)),static-controller) xtask ## Push every module and the controller's image to REGISTRY
 	@command -v oras >/dev/null || scripts/install-tools.sh push
-	$(MAKE) modules programs
-	scripts/push.sh "$(REGISTRY)" v$(VERSION) $(MODULES) >dist/pushed.txt
-	@cat dist/pushed.txt
-	$(XTASK) artifacthub --registry "$(REGISTRY)" --source-url "$(SOURCE_URL)" dist/artifacthub
+	@mkdir -p "$(OUT)"
+	ARCHITECTURES="$(ARCHITECTURES)" scripts/push.sh "$(REGISTRY)" v$(VERSION) "$(OUT)" $(MODULES)
+	$(XTASK) artifacthub --registry "$(REGISTRY)" --source-url "$(SOURCE_URL)" "$(OUT)/artifacthub"
+
+full-cli: prerequisites
+	cargo build --locked --profile $(PROFILE) --all-features --package podwright-cli
+
+package: modules full-cli ## Leave in dist/ what a release attaches; REGISTRY goes into the chart
+	@command -v helm >/dev/null || scripts/install-tools.sh helm
+	PATH="$$PATH:$(TOOLS)/helm/bin" REGISTRY="$(REGISTRY)" \
+		scripts/package.sh "$(PUBLISHED)/podwright" $(VERSION) $(OS)-$(ARCH) "$(OUT)" $(MODULES)
 
 clean: ## Remove what was built
 	rm -rf dist policy.wasm annotated-policy.wasm

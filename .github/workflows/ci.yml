@@ -12,8 +12,12 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    # The pinned Debian packages are those of bookworm.
-    container: rust:1.95-bookworm
+    container:
+      # The pinned Debian packages are those of bookworm.
+      image: rust:1.95-bookworm
+      # The tests run a kubelet and containers. Those need the machine's cgroups: a container's own
+      # cgroup holds processes, and so cannot hand controllers down.
+      options: --privileged --cgroupns=host
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4

@@ -1,46 +1,100 @@
-//! Pushes to a real registry on loopback, and takes the modules back from it.
+//! `make push` to a real registry on loopback, and `make package`.
 
-use std::{fs, process::Command};
+use std::{collections::BTreeSet, fs, process::Command};
 
 use podwright_tests::{
-    COMBINED, announce, evaluate, modules, on_path, path,
-    plane::{PolicyServer, Process, Served, eventually, free_port},
-    pods, stdout, wasm,
+    COMBINED, announce, evaluate, modules,
+    plane::{PolicyServer, Registry, Served, chart},
+    pods, read,
+    scenario::is_present,
+    stdout, wasm, yaml, yaml_documents,
 };
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-fn fetch(url: String) -> Vec<u8> {
-    let request = ureq::get(url).header("accept", "application/vnd.oci.image.manifest.v1+json");
-    request.call().unwrap().body_mut().read_to_vec().unwrap()
-}
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const IMAGE: &str = "podwright-controller";
 
 fn digest(bytes: &[u8]) -> String {
     format!("sha256:{:x}", Sha256::digest(bytes))
 }
 
+fn result(registry: &Registry, file: &str) -> String {
+    fs::read_to_string(registry.file(file)).unwrap()
+}
+
+fn lines(registry: &Registry, file: &str) -> BTreeSet<String> {
+    result(registry, file).lines().map(str::to_owned).collect()
+}
+
+#[test]
+fn the_values_pin_what_was_pushed_and_a_second_push_gives_the_same() {
+    let registry = Registry::start("127.0.0.1");
+    let values = registry.push();
+    let tagged = |name| (name, digest(&registry.fetch(&format!("{name}/manifests/v{VERSION}"))));
+    let pushed = Vec::from_iter(modules().chain([IMAGE]).map(tagged));
+    let references =
+        pushed.iter().map(|(name, digest)| format!("{}/{name}@{digest}", registry.name()));
+    assert_eq!(lines(&registry, "pushed.txt"), references.collect());
+    assert_eq!(values, json!({"registry": registry.name(), "digests": Value::from_iter(pushed)}));
+    assert_eq!(registry.push(), values);
+}
+
+#[test]
+fn each_module_gets_a_package_for_artifact_hub_like_the_committed_one() {
+    let registry = Registry::start("127.0.0.1");
+    registry.push();
+    let file = |module, name| result(&registry, &format!("artifacthub/{module}/{VERSION}/{name}"));
+    let committed = |file: &str| read(file).replace(chart::REGISTRY, &registry.name());
+    for module in modules() {
+        let image = format!("{}/{module}:v{VERSION}", registry.name());
+        let package = yaml(&file(module, "artifacthub-pkg.yml"));
+        assert_eq!(package["containersImages"], json!([{"name": "policy", "image": image}]));
+
+        let readme = file(module, "README.md");
+        let manifest = readme.rsplit_once("```yaml\n").unwrap().1.trim_end_matches("```\n");
+        assert_eq!(
+            yaml_documents(manifest),
+            yaml_documents(&committed(&format!("deploy/{module}.yaml")))
+        );
+    }
+    assert_eq!(
+        yaml(&file(COMBINED, "artifacthub-pkg.yml")),
+        yaml(&committed("artifacthub-pkg.yml"))
+    );
+}
+
+/// `make package` itself runs the unpacked CLI.
+#[test]
+fn a_package_has_its_checksums_and_a_chart_that_knows_its_registry() {
+    let registry = Registry::start("127.0.0.1");
+    registry.make(&["package", "OS=os", "ARCH=arch"]);
+    let (archive, packed) =
+        (format!("podwright-{VERSION}-os-arch.tar.gz"), format!("podwright-{VERSION}.tgz"));
+    let files =
+        [archive, packed.clone()].into_iter().chain(modules().map(|it| format!("{it}.wasm")));
+    let line = |file: String| {
+        format!("{:x}  {file}", Sha256::digest(fs::read(registry.file(&file)).unwrap()))
+    };
+    assert_eq!(lines(&registry, "checksums.txt"), files.map(line).collect());
+
+    let mut helm = Command::new("helm");
+    helm.args(["template", "podwright", "--namespace=podwright"]).arg(registry.file(&packed));
+    assert_eq!(
+        yaml_documents(&stdout(&mut helm, "")),
+        chart::render(&json!({"registry": registry.name()}), &[])
+    );
+}
+
 #[test]
 fn pushed_modules_come_back_the_same_and_load() {
-    let (folder, address) = (tempfile::tempdir().unwrap(), format!("127.0.0.1:{}", free_port()));
-    let config = json!({"version": "0.1", "storage": {"filesystem": {"rootdirectory": folder.path().join("blobs")}}, "http": {"addr": address}});
-    fs::write(folder.path().join("config.yml"), config.to_string()).unwrap();
-    let _registry = Process::start(
-        Command::new("docker-registry").current_dir(&folder).args(["serve", "config.yml"]),
-    );
-    eventually(true, || ureq::get(format!("http://{address}/v2/")).call().is_ok());
-
-    let mut push = Command::new(path("scripts/push.sh"));
-    push.current_dir(path(""))
-        .env("ORAS_FLAGS", "--plain-http")
-        .arg(format!("{address}/team"))
-        .arg("v1")
-        .args(modules());
-    let pushed = stdout(&mut push, "");
-    let mut references = String::new();
+    let registry = Registry::start("127.0.0.1");
+    let digests = registry.push()["digests"].take();
+    let pin = |module: &str| digests[module].as_str().unwrap();
+    let reference = |module| format!("{}/{module}@{}", registry.name(), pin(module));
     for module in modules() {
-        let text = fetch(format!("http://{address}/v2/team/{module}/manifests/v1"));
-        references += &format!("{address}/team/{module}@{}\n", digest(&text));
+        let text = registry.fetch(&format!("{module}/manifests/{}", pin(module)));
         let (manifest, built) =
             (serde_json::from_slice::<Value>(&text).unwrap(), fs::read(wasm(module)).unwrap());
         let layer = json!({
@@ -52,25 +106,23 @@ fn pushed_modules_come_back_the_same_and_load() {
             manifest["config"],
             json!({"mediaType": "application/vnd.wasm.config.v1+json", "digest": digest(b"{}"), "size": 2})
         );
-        assert!(
-            fetch(format!("http://{address}/v2/team/{module}/blobs/{}", digest(&built))) == built
-        );
+        assert!(registry.fetch(&format!("{module}/blobs/{}", digest(&built))) == built);
     }
-    assert_eq!(pushed, references);
 
-    if !on_path("kwctl") || !on_path("policy-server") {
+    if !is_present("kwctl") || !is_present("policy-server") {
         return announce(
             "kwctl or policy-server is not on PATH: the modules were compared by digest, but not loaded from registry://",
         );
     }
-    let sources = json!({"insecure_sources": [address]}).to_string();
-    fs::write(folder.path().join("sources.yml"), &sources).unwrap();
+    let login = format!("--docker-config-json-path={}", registry.file("").display());
+    let sources = json!({"insecure_sources": [registry.address]}).to_string();
+    fs::write(registry.file("sources.yml"), &sources).unwrap();
     let settings = |module| match module {
         COMBINED => json!({"livenessBackup": {}}),
         "proxy-pod" => json!({"finalizers": []}),
         _ => json!({}),
     };
-    let url = |module| format!("registry://{address}/team/{module}:v1");
+    let url = |module| format!("registry://{}", reference(module));
     let policy = |module| {
         podwright_tests::merged(
             Served::policy(module, settings(module)),
@@ -82,7 +134,7 @@ fn pushed_modules_come_back_the_same_and_load() {
         &policies,
         None,
         &[("sources.yml", sources)],
-        &["--sources-path=sources.yml"],
+        &["--sources-path=sources.yml", &login],
     );
     for module in modules() {
         // Requests that each module has an answer to without a cluster.
@@ -107,9 +159,10 @@ fn pushed_modules_come_back_the_same_and_load() {
         );
 
         let mut kwctl = Command::new("kwctl");
-        kwctl
-            .current_dir(&folder)
-            .env("XDG_CACHE_HOME", folder.path())
+        registry
+            .logged_in(&mut kwctl)
+            .current_dir(registry.file(""))
+            .env("XDG_CACHE_HOME", registry.file(""))
             .env("KUBECONFIG", "/dev/null");
         kwctl.args([
             "run",

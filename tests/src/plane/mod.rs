@@ -10,6 +10,7 @@ mod kubelet;
 mod kubelet_runtime;
 mod kubelet_stand_in;
 mod process;
+mod registry;
 mod webhooks;
 
 pub use api::{Api, eventually, plural};
@@ -20,4 +21,5 @@ pub use kubelet::Kubelet;
 pub use kubelet_runtime::ContainerRuntime;
 pub use kubelet_stand_in::{Fault, StandIn};
 pub use process::{Process, free_port, memory_of};
+pub use registry::Registry;
 pub use webhooks::{PolicyServer, Served};
