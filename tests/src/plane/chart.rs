@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::{ControlPlane, Controller, Served};
-use crate::{corpus, items, merged, path, run, yaml_documents};
+use crate::{corpus, items, path, run, yaml_documents};
 
 pub const REGISTRY: &str = "registry.example/podwright";
 
@@ -18,8 +18,10 @@ pub fn helm(action: &str, values: &Value, arguments: &[&str]) -> Result<String, 
     if action != "uninstall" {
         helm.arg(path("charts/podwright")).arg("--values=-");
     }
-    let output =
-        run(&mut helm, merged(json!({"registry": REGISTRY}), values).to_string().as_bytes());
+    // A merge would drop the nulls, with which a user removes a default.
+    let mut values = values.clone();
+    values.as_object_mut().unwrap().entry("registry").or_insert(REGISTRY.into());
+    let output = run(&mut helm, values.to_string().as_bytes());
     let text = |bytes| String::from_utf8(bytes).unwrap();
     if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
 }
