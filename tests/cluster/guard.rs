@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fs};
 
 use podwright_tests::{
-    plane::{Api, Authority, ControlPlane, Fault, StandIn, eventually, guard},
+    plane::{Api, Authority, ControlPlane, Controller, Fault, StandIn, eventually, guard},
     program, run,
 };
 use pretty_assertions::assert_eq;
@@ -123,6 +123,19 @@ fn a_kubelet_is_trusted_by_a_given_ca_or_on_request_and_is_read_before_any_pod_i
         (output.status.code(), &*error),
         (Some(1), "Error: --kubelet-ca /dev/null holds no PEM certificate\n")
     );
+}
+
+#[test]
+fn without_the_chart_the_guard_shows_kubelets_its_own_token() {
+    let plane = ControlPlane::start();
+    let api = &plane.api;
+    api.create_namespace("shop", json!({}));
+    let kubelet = StandIn::start(api, "node", &plane.authority, Fault::None);
+    failing_pod(api, &kubelet, "a", "web");
+    let _guard = Controller::start(&plane.kubeconfig, &["--jobs=liveness"]);
+    eventually(["a"], || evicted(api));
+    let config: Value = serde_json::from_slice(&fs::read(&plane.kubeconfig).unwrap()).unwrap();
+    assert_eq!(json!(kubelet.tokens()), json!([config["users"][0]["user"]["token"]]));
 }
 
 #[test]

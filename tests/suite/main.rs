@@ -4,6 +4,7 @@ mod bad_input;
 mod cli;
 mod docs;
 mod document;
+mod hold;
 mod invariants;
 mod modules;
 mod properties;

@@ -163,12 +163,12 @@ impl Evidence {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
     const PROBE: Probe = Probe { threshold: 3, period: Duration::from_secs(10) };
 
-    fn answer(process: u32, passed: u64, failed: u64) -> String {
+    pub fn answer(process: u32, passed: u64, failed: u64) -> String {
         let line = |kind, result, count| {
             format!(
                 "{PROBES}container=\"app\",pod_uid=\"u\",probe_type=\"{kind}\",result=\"{result}\"}} {count}\n"
@@ -184,7 +184,7 @@ mod tests {
         lines.into_iter().filter(|line| !line.ends_with(" 0\n")).collect()
     }
 
-    fn read(text: &str, at: Instant) -> Option<Reading> {
+    pub fn read(text: &str, at: Instant) -> Option<Reading> {
         let mut sieve = Sieve::default();
         text.as_bytes().chunks(7).try_for_each(|chunk| sieve.add(chunk))?;
         sieve.finish(at, at)

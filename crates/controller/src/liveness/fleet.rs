@@ -148,3 +148,66 @@ fn unlist(index: &mut Index, key: &str, uid: &str) {
         index.remove(key);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::{
+        super::counters::tests::{answer, read},
+        *,
+    };
+
+    fn pod(restarts: u32, threshold: u32) -> Option<HeldPod> {
+        let pod = json!({
+            "metadata": {
+                "uid": "u", "creationTimestamp": "2026-01-01T00:00:00Z",
+                "annotations": {"backup": r#"[{"name":"app","livenessProbe":{}}]"#},
+                "ownerReferences": [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web", "uid": "w", "controller": true}],
+            },
+            "spec": {"nodeName": "b", "containers": [{"name": "app", "livenessProbe": {"failureThreshold": threshold, "periodSeconds": 10}}]},
+            "status": {"containerStatuses": [{"name": "app", "restartCount": restarts, "state": {"running": {}}}]},
+        });
+        HeldPod::read(serde_json::from_value(pod).unwrap(), "backup")
+    }
+
+    #[test]
+    fn failures_outlive_a_pods_update_but_not_its_containers_restart() {
+        let is_troubled = |restarts, threshold| {
+            let (mut fleet, now) = (Fleet::default(), Instant::now());
+            for (restarts, failed) in [(0, 0), (0, 2), (restarts, 4)] {
+                fleet.put_pod("u", pod(restarts, threshold));
+                fleet.end_visit("b", Ok(read(&answer(1, 5, failed), now).unwrap()), now);
+            }
+            !fleet.troubled.is_empty()
+        };
+        // The last probe is not held, so it is the kubelet's alone.
+        assert_eq!(
+            [is_troubled(0, 70), is_troubled(1, 70), is_troubled(0, 3)],
+            [true, false, false]
+        );
+    }
+
+    #[test]
+    fn kubelets_with_held_pods_are_visited_when_due_and_else_one_is_sampled() {
+        let (mut fleet, start) = (Fleet::default(), Instant::now());
+        for name in ["a", "b"] {
+            fleet.put_node(
+                name,
+                Some(Node { uid: String::new(), address: String::new(), is_ready: true }),
+            );
+        }
+        let visit = |fleet: &mut Fleet, second| {
+            let due = fleet.start_visits(start + Duration::from_secs(second), 10).into_iter();
+            let end = |(name, _): (String, _)| {
+                fleet.end_visit(&name, Ok(read(&answer(1, 5, 0), start).unwrap()), start);
+                name
+            };
+            due.map(end).collect::<String>()
+        };
+        assert_eq!([0, 29, 30].map(|second| visit(&mut fleet, second)), ["a", "", "a"]);
+        fleet.put_pod("u", pod(0, 70));
+        assert_eq!([60, 77, 78].map(|second| visit(&mut fleet, second)), ["b", "", "b"]);
+        assert_eq!(fleet.report(), KubeletReport { read: 1, ..KubeletReport::default() });
+    }
+}
