@@ -17,7 +17,7 @@ use kube::{
     },
 };
 use podwright::probe_backup::{HELD, LABEL};
-use tokio::sync::Barrier;
+use tokio::sync::{Barrier, Semaphore};
 use tracing::warn;
 
 use super::{
@@ -28,8 +28,11 @@ use super::{
 use crate::runtime::{Notice, Part, Wire};
 
 const TICK: Duration = Duration::from_millis(100);
-/// Spreads the first visits, and bounds the work when every container fails at once.
+/// The most that are started while the process keeps up.
 const VISITS_PER_TICK: usize = 100;
+
+/// When all kubelets fail at once, their Events must not crowd out the Lease's renewal.
+static EVENTS: Semaphore = Semaphore::const_new(4);
 
 impl Guard {
     /// The watches of Pods and of Nodes each meet `synced` after their first list. Never returns.
@@ -94,13 +97,15 @@ impl Guard {
 
     /// Reads each kubelet when it is due. No visit waits for another. Never returns.
     pub async fn read_kubelets(&self, kubelets: &Kubelets) {
-        let mut unreadable = HashSet::new();
+        let (mut unreadable, mut most) = (HashSet::new(), 1);
         let (mut visits, mut ticks) = (FuturesUnordered::new(), tokio::time::interval(TICK));
         ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
         loop {
             tokio::select! {
-                _ = ticks.tick() => {
-                    let due = self.fleet().start_visits(Instant::now(), VISITS_PER_TICK);
+                tick = ticks.tick() => {
+                    // Short of CPU, more visits would only make all of them time out.
+                    most = if tick.elapsed() > TICK / 4 { most / 2 + 1 } else { VISITS_PER_TICK.min(most + 2) };
+                    let due = self.fleet().start_visits(Instant::now(), most);
                     visits.extend(due.into_iter().map(|(name, address)| self.visit(kubelets, name, address)));
                     let gone: Vec<_> = unreadable.extract_if(|it| !self.fleet().nodes.contains_key(it)).collect();
                     for name in gone {
@@ -131,8 +136,9 @@ impl Guard {
             text: text.clone(),
         };
         let notices = outcome.as_ref().err().map(notice).into_iter().collect();
-        self.tell(&name, notices).await;
         let has_failed = outcome.is_err();
+        let _turn = if has_failed { EVENTS.acquire().await.ok() } else { None };
+        self.tell(&name, notices).await;
         self.fleet().end_visit(&name, outcome, Instant::now());
         has_failed.then_some(name)
     }
