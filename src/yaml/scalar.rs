@@ -18,13 +18,20 @@ pub(super) fn resolve(text: &str) -> Option<Json<'static>> {
             Some(false.into())
         }
         _ if is_null(text) => Some(Json::NULL),
-        _ if text.starts_with("._") => None,
+        _ if text.starts_with('.') && has_loose_underscore(text) => None,
         _ if text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) => {
             let digits = text.replace('_', "");
             integer(&digits).or_else(|| float(&digits)).map(Json::from)
         }
         _ => None,
     }
+}
+
+/// Whether a `_` lacks a digit on either side.
+fn has_loose_underscore(text: &str) -> bool {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let mut places = text.match_indices('_').map(|(at, _)| at);
+    places.any(|at| !text[..at].ends_with(is_digit) || !text[at + 1..].starts_with(is_digit))
 }
 
 fn integer(text: &str) -> Option<Number> {

@@ -2,8 +2,7 @@
 
 use std::process::Command;
 
-use podwright::yaml::Documents;
-use podwright_tests::{corpus, evaluate, merged, pods, program, run, stdout, yaml};
+use podwright_tests::{corpus, evaluate, merged, pods, program, stdout, yaml};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
@@ -61,7 +60,7 @@ fn kubectl(input: &str, format: &str) -> String {
     stdout(&mut command(format), input)
 }
 
-fn command(format: &str) -> Command {
+pub fn command(format: &str) -> Command {
     let mut kubectl = Command::new("kubectl");
     kubectl.env("KUBECONFIG", "/dev/null").args([
         "label",
@@ -101,7 +100,7 @@ fn admiraltys_reader_takes_the_manifest_as_it_is_meant() {
             module.validate(&pods::request(pod.clone()), &json!({}), &host).patched(&pod).unwrap();
         let source = merged(
             pod,
-            &json!({"metadata": {"namespace": "shop", "managedFields": null}, "status": null}),
+            &json!({"metadata": {"namespace": "shop", "managedFields": null}, "spec": {"schedulingGates": null}, "status": null}),
         );
         assert_eq!(
             read_as_yaml(proxy["metadata"]["annotations"][pods::MANIFEST].as_str().unwrap()),
@@ -134,7 +133,7 @@ apiVersion: v1
 kind: Pod
 metadata: {name: a, labels: {a: b}}
 spec:
-  bare: [yes, on, y, N, Off, tRue, nULL, Null, ~, 1e3, 1E-2, 012, 0644, 08, 0o14, 0x1F, 0X1f, -0x1, 0b11, 1_000, 12e4567, 1.10, 1., .5, ._5,
+  bare: [yes, on, y, N, Off, tRue, nULL, Null, ~, 1e3, 1E-2, 012, 0644, 08, 0o14, 0x1F, 0X1f, -0x1, 0b11, 1_000, 12e4567, 1.10, 1., .5, ._5, .5_, .5_0,
     +1, -0, -1, +, ., inf, -inf, nan, 1:30, 2001-01-01, 1.2.3, 0x, 0x+1, 100m, 9223372036854775807, !!str 1, !!int '2', 0.0, 1_0.5]
   base: &base {a: 1, b: 1}
   more: &more {b: 2, c: 2}
@@ -156,135 +155,3 @@ fn kubectl_reads_previews_yaml_as_it_is_meant() {
         assert_eq!(read_as_yaml(&printed), pod);
     }
 }
-
-const HEAD: &str = "apiVersion: v1\nkind: Thing\nmetadata: {name: a, labels: {a: b}}\n";
-
-/// Pieces that are glued together into scalars, keys and noise.
-const PIECES: [&str; 56] = [
-    "a",
-    "b c",
-    "0",
-    "1",
-    "7",
-    "10",
-    ".",
-    ".5",
-    "e3",
-    "e",
-    "_",
-    "0x",
-    "0b",
-    "0o",
-    "-",
-    "+",
-    "on",
-    "No",
-    "null",
-    "~",
-    "true",
-    "2001-01-01",
-    ":",
-    ": ",
-    "#",
-    " #",
-    "'",
-    "''",
-    "\"",
-    "\\n",
-    "\\",
-    ",",
-    "[",
-    "]",
-    "{",
-    "}",
-    "!",
-    "!!str ",
-    "!!binary aGk=",
-    "&x ",
-    "*x",
-    "<<",
-    "%",
-    "@",
-    "?",
-    "|",
-    ">",
-    "=",
-    "é",
-    "\t",
-    " ",
-    "\n",
-    "\n   ",
-    "\r\n   ",
-    "\u{2028}",
-    "...",
-];
-/// `$` stands for a few pieces.
-const PLACES: [&str; 16] = [
-    "v: $\n",
-    "v: $",
-    "v: '$'\n",
-    "v: \"$\"$\n",
-    "v: [$, $]\n",
-    "v: {$: $}\n",
-    "v:\n  $: a\n",
-    "v:\n- $\n- $\n",
-    "v: |\n  $\n  $",
-    "v: >-$\n  $\n\n  $\n",
-    "w: &x {a: 1}\nv:\n  $: *x\n",
-    "v: a\n   $\n",
-    "v: $\n---$\n{HEAD}",
-    "v: |+\n  a\n\n--- #$\n{HEAD}",
-    "v: a\n$\n",
-    "v: [a,\n$]\n",
-];
-
-fn generated(random: &mut fastrand::Rng) -> String {
-    let mut parts = PLACES[random.usize(..PLACES.len())].split('$');
-    let mut text = format!("{HEAD}{}", parts.next().unwrap());
-    for part in parts {
-        for _ in 0..random.usize(..4) {
-            text += PIECES[random.usize(..PIECES.len())];
-        }
-        text += &part.replace("{HEAD}", HEAD);
-    }
-    text
-}
-
-fn ours(text: &str) -> Result<Vec<Value>, String> {
-    Documents::in_file(text).map(|it| it.map(|it| json!(it)).map_err(|error| error.cause)).collect()
-}
-
-fn kubectls(text: &str) -> Option<Vec<Value>> {
-    let output = run(&mut command("json"), text.as_bytes());
-    let objects = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
-    output.status.success().then(|| objects.map(Result::unwrap).collect())
-}
-
-/// Where both read a text they read the same, and where only kubectl does, the cause is a known one.
-/// `SPELLINGS` sets how many are tried.
-#[test]
-fn we_read_generated_spellings_as_kubectl_does() {
-    let count = std::env::var("SPELLINGS").map_or(200, |count| count.parse().unwrap());
-    let mut random = fastrand::Rng::with_seed(1);
-    let (mut alike, mut differences) = (0, Vec::new());
-    for text in (0..count).map(|_| generated(&mut random)) {
-        match (ours(&text), kubectls(&text)) {
-            (_, None) => {}
-            (Ok(ours), Some(theirs)) if ours == theirs => alike += 1,
-            (Err(cause), _) if KNOWN_REFUSALS.iter().any(|it| cause.starts_with(it)) => {}
-            (ours, theirs) => {
-                differences.push(format!("{:?}: {ours:?} {theirs:?}", &text[HEAD.len()..]))
-            }
-        }
-    }
-    assert_eq!(differences, [""; 0]);
-    assert!(alike > count / 3, "{alike}");
-}
-
-/// `docs/preview.md` lists these.
-const KNOWN_REFUSALS: [&str; 4] = [
-    "found unexpected ':'",
-    "found unknown escape character",
-    "found character that cannot start any token",
-    "the document has ended",
-];

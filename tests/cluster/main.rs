@@ -12,6 +12,7 @@ mod preview;
 mod priority;
 mod publishing;
 mod rendering;
+mod spellings;
 mod status;
 mod sticky;
 mod waiting;

@@ -130,14 +130,14 @@ fn agree(values: &str, changes: usize) {
 
 #[test]
 fn with_the_defaults() {
-    agree("{}", 12);
+    agree("{}", 10);
 }
 
 #[test]
 fn with_excluded_namespaces_and_proxies() {
     agree(
         "{excludedNamespaces: [priority], policies: {proxyPod: {enabled: true}, delegatePod: {enabled: true}}}",
-        8,
+        7,
     );
 }
 
@@ -146,19 +146,13 @@ fn with_single_modules_and_other_settings() {
     let priority = "namespacePriority: {settings: {namespaceLabel: tier, mode: IfUnset}}";
     agree(
         &format!("{{combined: false, policies: {{{priority}, proxyPod: {{enabled: true}}}}}}"),
-        9,
+        8,
     );
 }
 
 #[test]
-fn with_a_namespace_selector_and_digests() {
-    let digest = format!("sha256:{}", "0".repeat(64));
-    agree(
-        &format!(
-            "{{namespaceSelector: {{matchLabels: {{wave: one}}}}, digests: {{podwright: '{digest}'}}}}"
-        ),
-        6,
-    );
+fn with_a_namespace_selector() {
+    agree("{namespaceSelector: {matchLabels: {wave: one}}}", 5);
 }
 
 #[test]

@@ -1,18 +1,16 @@
 //! What became of a request.
 
-use std::borrow::Cow;
-
 use podwright_host::Status;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::subject::Subject;
+use super::{object::Object, subject::Subject};
 
 /// One result to show.
 pub struct Case<'s> {
     pub subject: &'s Subject,
-    /// The object that was admitted, as JSON text.
-    pub object: Cow<'s, str>,
+    /// What was admitted.
+    pub object: Object<'s>,
     pub admission: Admission,
     /// Which of a StatefulSet's Pods have this result, unless all do.
     pub pods: Option<Pods>,
@@ -29,12 +27,13 @@ pub struct Pods {
 }
 
 impl<'s> Case<'s> {
-    pub fn new(subject: &'s Subject, object: Cow<'s, str>, admission: Admission) -> Self {
+    pub fn new(subject: &'s Subject, object: Object<'s>, admission: Admission) -> Self {
         Self { subject, object, admission, pods: None, pinning: None, is_delegate: false }
     }
 
-    pub fn before(&self) -> serde_json::Result<Value> {
-        serde_json::from_str(&self.object)
+    /// The object after its admission.
+    pub fn after(&self) -> serde_json::Result<&Value> {
+        self.admission.mutated.as_ref().map_or_else(|| self.object.value(), Ok)
     }
 }
 

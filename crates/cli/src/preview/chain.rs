@@ -1,26 +1,19 @@
 //! Sends a request through the webhooks in turn, as the API server does.
 
-use std::{borrow::Cow, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::Result;
-use podwright::{
-    document::{Document, Json, Plan},
-    pod::label,
-    policies::ALL,
-};
-use serde_json::Value;
+use podwright::policies::ALL;
 
 use super::{
     admission::{Admission, Effect, Step},
     engine::Engine,
     given::{Given, Records, View},
+    object::Object,
     running,
     subject::{Origin, Subject},
     webhook::{Basis, Webhook, Webhooks, concerns},
 };
-
-/// Opens what preview itself looks at.
-const PLAN: Plan = Plan::Open(&[("metadata", Plan::Open(&[])), ("spec", Plan::Open(&[]))]);
 
 pub struct Chain {
     pub webhooks: Webhooks,
@@ -28,26 +21,26 @@ pub struct Chain {
     pub given: Arc<Given>,
 }
 
-pub fn open(object: &str) -> Result<Document<'_>> {
-    Ok(Document::new(Json::parse(object, PLAN)?))
-}
-
 impl Chain {
     /// Admits `object`, which is the subject's own or that of another ordinal.
-    pub fn admit(&self, subject: &Subject, object: &str) -> Result<Admission> {
-        let mut document = open(object)?;
-        let name = document.cursor().peek(&["metadata", "name"]).unwrap_or_default();
+    pub fn admit(&self, subject: &Subject, object: &Object) -> Result<Admission> {
+        let name = match subject.origin {
+            Origin::Template(_) => {
+                object.document()?.cursor().peek(&["metadata", "name"]).unwrap_or_default()
+            }
+            _ => subject.name.as_str().into(),
+        };
         let records = self.given.records_of(&subject.namespace, &name);
         let records = records.map(|records| (name.into_owned(), records.clone()));
         let mut admission = match subject.origin {
-            Origin::Running => running::admit(self, subject, document, records)?,
+            Origin::Running => running::admit(self, subject, object, records)?,
             _ => self.call_each(subject, object, records)?,
         };
         // One policy may put back what another took away.
         if let Some(after) = &admission.mutated
             && (matches!(subject.origin, Origin::Running)
                 || admission.steps_with(Effect::Changed).count() > 1)
-            && *after == serde_json::from_str::<Value>(object)?
+            && after == object.value()?
         {
             admission.mutated = None;
             admission.undo(|_| true);
@@ -63,17 +56,17 @@ impl Chain {
     pub fn call_each(
         &self,
         subject: &Subject,
-        object: &str,
+        object: &Object,
         records: Option<(String, Records)>,
     ) -> Result<Admission> {
-        let (mut admission, mut object) = (Admission::default(), Cow::Borrowed(object));
+        let mut admission = Admission::default();
         let (request, mut objections) = (&subject.request, Vec::new());
         for webhook in &self.webhooks.list {
             let is_concerned = webhook.listings.iter().any(|it| concerns(it, request));
             if !is_concerned && !webhook.listings.is_empty() {
                 continue;
             }
-            objections.push((webhook, self.objections(webhook, subject, &object)?));
+            objections.push((webhook, self.objections(webhook, subject, object, &admission)?));
             if objections.last().is_some_and(|(_, all)| !all.is_empty()) {
                 continue;
             }
@@ -83,17 +76,16 @@ impl Chain {
                 namespace: subject.namespace.clone(),
                 records: records.clone(),
             };
-            let reply = self.engine.call(webhook, &request.around(&object), cluster)?;
+            let mutated = admission.mutated.as_ref().map(serde_json::to_string).transpose()?;
+            let whole = request.around(mutated.as_deref().unwrap_or(&object.text));
+            let reply = self.engine.call(webhook, &whole, cluster)?;
             let reply = as_kubewarden_passes_it_on(reply, webhook, subject);
             if reply.denial.is_some() {
                 return Ok(reply);
             }
             admission.steps.extend(reply.steps);
             admission.warnings.extend(reply.warnings);
-            if let Some(mutated) = reply.mutated {
-                object = serde_json::to_string(&mutated)?.into();
-                admission.mutated = Some(mutated);
-            }
+            admission.mutated = reply.mutated.or(admission.mutated);
         }
         if !self.webhooks.is_single_module() {
             admission.steps.extend(self.not_reached(subject, &objections));
@@ -106,14 +98,16 @@ impl Chain {
         &self,
         webhook: &Webhook,
         subject: &Subject,
-        object: &str,
+        object: &Object,
+        so_far: &Admission,
     ) -> Result<Vec<String>> {
         let namespace = &subject.namespace;
         let mut objections =
             webhook.namespace_objections(namespace, self.given.labels_of(namespace));
         for requirement in &webhook.objects {
-            let value = open(object)?.cursor().peek(&label(&requirement.key));
-            objections.extend(requirement.objection("object", value.as_deref()));
+            let object = so_far.mutated.as_ref().map_or_else(|| object.value(), Ok)?;
+            let value = object["metadata"]["labels"][&requirement.key].as_str();
+            objections.extend(requirement.objection("object", value));
         }
         if webhook
             .rules

@@ -10,7 +10,7 @@ use podwright::{
 
 use super::{
     admission::{Admission, Case, ignored},
-    chain::{Chain, open},
+    chain::Chain,
     given::Given,
     pinning,
     subject::Subject,
@@ -27,7 +27,7 @@ pub fn check(case: &mut Case, chain: &Chain) -> Result<()> {
     {
         return Ok(());
     }
-    let mut pod = open(&case.object)?;
+    let mut pod = case.object.document()?;
     let pod = &mut pod.cursor();
     let mut warnings = Vec::from_iter(missing_class(pod, admission, &chain.given));
 

@@ -16,12 +16,12 @@ use super::{
 };
 
 /// The case whose result is the delegate. `None` if `case` gives no proxy.
-pub fn of<'s>(mut case: Case<'s>, policies: &Combined) -> Result<Option<Case<'s>>> {
+pub fn of<'s>(case: Case<'s>, policies: &Combined) -> Result<Option<Case<'s>>> {
     if case.admission.denial.is_some() {
         return Ok(None);
     }
-    let pod = case.admission.mutated.take().map_or_else(|| case.before(), Ok)?;
-    let admission = convert(&pod, &case.subject.namespace, policies)?;
+
+    let admission = convert(case.after()?, &case.subject.namespace, policies)?;
     Ok(admission.map(|admission| Case { admission, is_delegate: true, pinning: None, ..case }))
 }
 

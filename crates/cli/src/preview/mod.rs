@@ -8,6 +8,7 @@ mod engine;
 mod given;
 mod input;
 mod notes;
+mod object;
 mod options;
 mod ordinals;
 mod output;

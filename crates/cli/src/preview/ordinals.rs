@@ -9,6 +9,7 @@ use super::{
     admission::{Admission, Case, Effect, Pods},
     chain::Chain,
     input::Identity,
+    object::Object,
     subject::Subject,
 };
 
@@ -20,8 +21,9 @@ pub fn cases<'s>(subject: &'s Subject, chain: &Chain) -> Result<Vec<Case<'s>>> {
     let tried = identity.map(|it| (it, to_try(it, subject, chain)));
     let Some((identity, (ordinals, last_unrecorded))) = tried.filter(|(_, (all, _))| all.len() > 1)
     else {
-        let admission = chain.admit(subject, &subject.object)?;
-        return Ok(vec![Case::new(subject, subject.object.as_str().into(), admission)]);
+        let object = Object::new(&subject.object);
+        let admission = chain.admit(subject, &object)?;
+        return Ok(vec![Case::new(subject, object, admission)]);
     };
 
     let mut pod: Value = serde_json::from_str(&subject.object)?;
@@ -29,10 +31,10 @@ pub fn cases<'s>(subject: &'s Subject, chain: &Chain) -> Result<Vec<Case<'s>>> {
     let untried = identity.ordinals.count().saturating_sub(ordinals.len() as u64);
     for ordinal in ordinals {
         identity.give(&mut pod, ordinal);
-        let object = serde_json::to_string(&pod)?;
+        let object = Object::new(serde_json::to_string(&pod)?);
         let admission = chain.admit(subject, &object)?;
         let place = *places.entry(gist(&pod, &admission)).or_insert_with(|| {
-            cases.push(Case::new(subject, object.into(), admission));
+            cases.push(Case::new(subject, object, admission));
             cases.len() - 1
         });
         let pods = cases[place].pods.get_or_insert_with(Pods::default);

@@ -3,7 +3,6 @@
 use anyhow::Result;
 use podwright::{
     admission::Policy,
-    document::Document,
     kruise::INJECTED_ANNOTATION,
     policies::{NamespacePriority, ProxyPod, StickyPlacement},
 };
@@ -13,6 +12,7 @@ use super::{
     admission::{Admission, Effect},
     chain::Chain,
     given::{Given, Records},
+    object::Object,
     subject::Subject,
 };
 
@@ -20,24 +20,25 @@ use super::{
 pub fn admit(
     chain: &Chain,
     subject: &Subject,
-    mut pod: Document,
+    object: &Object,
     mut records: Option<(String, Records)>,
 ) -> Result<Admission> {
+    let mut pod = object.document()?;
     let node = pod.cursor().remove(&["spec", "nodeName"])?.and_then(|it| it.as_str());
     // The record then follows from this very Pod, and is for the next.
     let is_on = |record: &Value| node.as_deref().is_some_and(|node| record["nodeName"] == node);
     let is_in_place = records.take_if(|(_, all)| all.values().all(is_on)).is_some();
 
-    let mut admission = chain.call_each(subject, &pod.json().to_text(), records)?;
+    let mut admission = chain.call_each(subject, &Object::new(pod.json().to_text()), records)?;
     for step in &mut admission.steps {
         if is_in_place && step.policy == StickyPlacement::NAME && step.effect == Effect::LeftAlone {
             step.detail = "the Pod runs on its recorded Node".to_owned();
         }
     }
     let Some(mut after) = admission.mutated.take() else { return Ok(admission) };
-    let before: Value = serde_json::from_str(&subject.object)?;
-    keep(&mut after, &before, "spec", &["nodeName"]);
-    if keep_default_class(&mut after, &before, &chain.given) {
+    let before = object.value()?;
+    keep(&mut after, before, "spec", &["nodeName"]);
+    if keep_default_class(&mut after, before, &chain.given) {
         admission.undo(|policy| policy == NamespacePriority::NAME);
     }
     if before["spec"]["schedulerName"] == after["spec"]["schedulerName"]
@@ -48,7 +49,7 @@ pub fn admit(
         let knows_finalizers = has_fixed_finalizers || chain.given.has_any("Target");
         let is_placed_anew =
             admission.steps_with(Effect::Changed).any(|it| it.policy == StickyPlacement::NAME);
-        keep_what_a_proxy_gained(&mut after, &before, knows_finalizers, is_placed_anew);
+        keep_what_a_proxy_gained(&mut after, before, knows_finalizers, is_placed_anew);
     }
     Ok(Admission { mutated: Some(after), ..admission })
 }

@@ -3,9 +3,11 @@
 use podwright::{
     admission::Request,
     document::Document,
+    pod::{MIRROR, annotation},
     yaml::{Yaml, YamlError},
 };
-use serde_json::Value;
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::preview::subject::{Envelope, Origin, Subject};
 
@@ -63,6 +65,23 @@ impl<'m> Manifest<'m> {
         Ok(self.subject([self.kind, namespace, name], origin, Envelope::create(&object), &object))
     }
 
+    /// The CREATE of this Pod. A cluster has thousands, and the API server has tidied each already.
+    pub fn running_pod(&self) -> Result<Subject, YamlError> {
+        let (yaml, namespace) = (self.yaml, self.namespace()?);
+        if [&["apiVersion"][..], &["kind"], &["metadata", "namespace"]]
+            .iter()
+            .any(|it| yaml.get(it).is_none())
+        {
+            return self.create(self.to_value(), Origin::Running);
+        }
+        let metadata =
+            json!({"namespace": namespace, "annotations": {MIRROR: yaml.get(&annotation(MIRROR))}});
+        let request = Envelope::create(
+            &json!({"apiVersion": self.api_version, "kind": self.kind, "metadata": metadata}),
+        );
+        Ok(self.subject([self.kind, namespace, self.name()?], Origin::Running, request, yaml))
+    }
+
     /// The request of this AdmissionReview.
     pub fn review(&self) -> Result<Subject, YamlError> {
         let yaml = self.yaml;
@@ -84,7 +103,7 @@ impl<'m> Manifest<'m> {
         names: [&str; 3],
         origin: Origin,
         request: Envelope,
-        object: &Value,
+        object: &impl Serialize,
     ) -> Subject {
         let [kind, namespace, name] = names.map(str::to_owned);
         let mut object = serde_json::to_string(object).unwrap_or_default();

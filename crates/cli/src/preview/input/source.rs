@@ -62,6 +62,7 @@ impl Source {
         let mut bytes = Vec::new();
         let length = reader.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes)?;
         ensure!(length as u64 <= MAX_MIB << 20, "it is larger than {MAX_MIB} MiB; split it");
+        bytes.shrink_to_fit();
         Ok(bytes)
     }
 }

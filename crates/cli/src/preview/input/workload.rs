@@ -39,8 +39,11 @@ pub fn pod_of(workload: &Manifest) -> Result<Option<Subject>, YamlError> {
     let template: &[&str] = match (api_group(api_version), kind) {
         ("", "Pod") => {
             let is_stored = check_pod(workload, &[])?.get(&["status", "phase"]).is_some();
-            let origin = if is_stored { Origin::Running } else { Origin::Manifest };
-            return workload.create(workload.to_value(), origin).map(Some);
+            return match is_stored {
+                true => workload.running_pod(),
+                false => workload.create(workload.to_value(), Origin::Manifest),
+            }
+            .map(Some);
         }
         ("batch", "CronJob") => &["spec", "jobTemplate", "spec", "template"],
         ("apps", "Deployment" | "ReplicaSet" | "DaemonSet" | "StatefulSet")

@@ -36,13 +36,13 @@ struct Report<'r> {
 
 pub fn of(case: &Case, format: Format) -> Result<String> {
     let admission = &case.admission;
-    let after = || admission.mutated.clone().map_or_else(|| case.before(), Ok);
+
     Ok(match format {
         Format::Diff => String::new(),
         Format::Yaml | Format::Json if admission.denial.is_some() => String::new(),
-        Format::Yaml => format!("---\n{}", yaml::to_string(&after()?)?),
-        Format::Json => serde_json::to_string_pretty(&after()?)?,
-        Format::Patch => json_patch::diff(&case.before()?, &after()?).to_string(),
+        Format::Yaml => format!("---\n{}", yaml::to_string(case.after()?)?),
+        Format::Json => serde_json::to_string_pretty(case.after()?)?,
+        Format::Patch => json_patch::diff(case.object.value()?, case.after()?).to_string(),
         Format::Response => response(case)?.to_string(),
         Format::Report => serde_json::to_string(&report(case))?,
     })
@@ -88,6 +88,6 @@ fn response(case: &Case) -> serde_json::Result<Value> {
         status: admission.denial.clone(),
         audit_annotations: admission.mutated.is_some().then(|| changes.collect()),
         warnings: Some(admission.warnings.clone()).filter(|all| !all.is_empty()),
-        ..AdmissionResponse::patching(&case.before()?, admission.mutated.as_ref())
+        ..AdmissionResponse::patching(case.object.value()?, admission.mutated.as_ref())
     })
 }

@@ -47,7 +47,7 @@ pub fn print(screen: &mut Screen, case: &Case, options: &Options) -> Result<()> 
         screen.line(WARNING, &format!("  warning: {warning}"))?;
     }
     if let Some(after) = admission.mutated.as_ref().filter(|_| options.output == Format::Diff) {
-        diff::print(screen, &case.before()?, after)?;
+        diff::print(screen, case.object.value()?, after)?;
         screen.line(Style::new(), "")?;
     }
     Ok(())
