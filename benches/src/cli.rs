@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use podwright_tests::{program, read, yaml_documents};
+use podwright_tests::{corpus, merged, path, pods, program, read, yaml_documents};
 use serde_json::{Value, json};
 
 use crate::timing::{row, table};
@@ -32,30 +32,58 @@ fn manifests(workloads: usize) -> String {
     text
 }
 
+/// What `kubectl get namespaces,pods -A -o json` prints, at `bytes` without its whitespace. Every
+/// tenth Pod is in a namespace that names another class.
+fn running_pods(bytes: usize) -> Value {
+    let samples = corpus::recorded().into_iter().map(|(_, pod)| pod).chain([pods::sized(8_000, 2)]);
+    let (mut items, mut length) = (pods::cluster(), 0);
+    for (index, pod) in Vec::from_iter(samples).into_iter().cycle().enumerate() {
+        let namespace = if index % 10 == 0 { "shop" } else { "plain" };
+        let metadata = json!({"name": format!("pod-{index}"), "namespace": namespace});
+        let running = json!({"metadata": metadata, "spec": {"nodeName": "a-1"}, "status": {"phase": "Running"}});
+        let pod = merged(pod, &running);
+        length += pod.to_string().len();
+        items.push(pod);
+        if length >= bytes {
+            break;
+        }
+    }
+    list(items)
+}
+
+fn list(items: Vec<Value>) -> Value {
+    json!({"apiVersion": "v1", "kind": "List", "items": items})
+}
+
 pub fn scale() {
     table(
-        "Wall time and peak memory. Every workload is changed.",
-        &["Input", "MB in", "Output", "s", "MB"],
+        "Wall time and peak memory. Every workload is changed, and every tenth running Pod.",
+        &["Input", "MB in", "Policies", "Output", "s", "MB"],
     );
-    let list = |text: &str| {
-        format!(
-            "{:#}",
-            json!({"apiVersion": "v1", "kind": "List", "items": Value::from(yaml_documents(text))})
-        )
-    };
     let (small, large) = (manifests(1_000), manifests(10_000));
-    for (name, text, output) in [
-        ("1,000 workloads", &small, "diff"),
-        ("10,000 workloads", &large, "diff"),
-        ("100,000 workloads", &manifests(100_000), "diff"),
-        ("10,000 workloads", &large, "yaml"),
-        ("10,000 in one JSON List", &list(&large), "diff"),
+    let (built_in, chart) = (None, Some(path("deploy/podwright.yaml")));
+    for (name, text, policies, output) in [
+        ("1 workload", &manifests(1), &chart, "diff"),
+        ("1,000 workloads", &small, &built_in, "diff"),
+        ("10,000 workloads", &large, &built_in, "diff"),
+        ("10,000 workloads", &large, &chart, "diff"),
+        ("100,000 workloads", &manifests(100_000), &built_in, "diff"),
+        ("10,000 workloads", &large, &built_in, "yaml"),
+        ("10,000 workloads", &large, &chart, "report"),
+        (
+            "10,000 in one JSON List",
+            &format!("{:#}", list(yaml_documents(&large))),
+            &built_in,
+            "diff",
+        ),
+        ("A List of running Pods", &running_pods(51_000_000).to_string(), &chart, "diff"),
     ] {
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(&file, text).unwrap();
         let (start, mut command) = (Instant::now(), program("podwright"));
         command
             .args(["preview", "--output", output])
+            .args(policies)
             .arg(file.path())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
@@ -69,6 +97,7 @@ pub fn scale() {
             name,
             [
                 format!("{:.1}", text.len() as f64 / 1e6),
+                if policies.is_some() { "the chart's" } else { "defaults" }.to_owned(),
                 output.to_owned(),
                 format!("{:.2}", start.elapsed().as_secs_f64()),
                 format!("{peak:.0}"),

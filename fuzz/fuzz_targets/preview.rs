@@ -3,7 +3,7 @@
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, input).unwrap();
-    let format = ["diff", "yaml", "response"][input.len() % 3];
+    let format = ["diff", "yaml", "response", "report"][input.len() % 4];
     let cluster = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/src/cluster.yaml");
     let words = [
         "podwright",

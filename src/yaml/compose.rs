@@ -173,8 +173,9 @@ impl<'c, 'a> Composer<'c, 'a> {
 }
 
 fn keep_last_of_each_key(members: &mut Vec<(Cow<str>, Yaml)>) {
-    // Programs write keys in order, and then none is repeated.
-    if !members.is_sorted_by(|(a, _), (b, _)| a < b) {
+    // Most maps are small, and then comparing all keys costs less than a set.
+    let is_repeated = |at: usize| members[..at].iter().any(|(key, _)| *key == members[at].0);
+    if members.len() > 32 || (1..members.len()).any(is_repeated) {
         let mut seen = BTreeSet::new();
         let mut is_last: Vec<_> =
             members.iter().rev().map(|(key, _)| seen.insert(&**key)).collect();

@@ -134,7 +134,7 @@ impl Given {
     }
 
     fn insert(&mut self, object: &Value) -> Result<()> {
-        self.snapshot.insert(Json::parse(&object.to_string(), Plan::Closed)?, "")?;
+        self.snapshot.insert(Json::parse(&serde_json::to_string(object)?, Plan::Open(&[]))?, "")?;
         let metadata = &object["metadata"];
         if let Some(name) = metadata["name"].as_str().filter(|_| object["kind"] == "Namespace") {
             self.namespaces.insert(name.to_owned(), metadata["labels"].clone());
@@ -161,7 +161,9 @@ impl Cluster for View {
             )));
         }
         let reply = self.given.snapshot.read(query)?;
-        let Some((pod, records)) = self.records.as_ref().filter(|_| kind == kruise::KIND) else {
+        let needs_records = kind == kruise::KIND
+            && (query.fields.is_empty() || query.fields.iter().any(|it| it.starts_with("status")));
+        let Some((pod, records)) = self.records.as_ref().filter(|_| needs_records) else {
             return Ok(reply);
         };
         let failed = |error: serde_json::Error| ReadError::Failed(error.to_string());
@@ -191,13 +193,15 @@ fn check_schema<T: DeserializeOwned>(manifest: &Manifest, path: &[&str]) -> Resu
 }
 
 /// The API server drops the nulls of an object that has a schema.
-pub fn pruned(value: Value) -> Value {
-    match value {
-        Value::Array(items) => items.into_iter().map(pruned).collect(),
+pub fn pruned(mut value: Value) -> Value {
+    let prune = |value: &mut Value| *value = pruned(value.take());
+    match &mut value {
+        Value::Array(items) => items.iter_mut().for_each(prune),
         Value::Object(members) => {
-            let present = members.into_iter().filter(|(_, value)| !value.is_null());
-            present.map(|(key, value)| (key, pruned(value))).collect()
+            members.retain(|_, value| !value.is_null());
+            members.values_mut().for_each(prune);
         }
-        other => other,
+        _ => {}
     }
+    value
 }

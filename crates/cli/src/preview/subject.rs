@@ -71,7 +71,7 @@ impl Envelope {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let kind = &request["kind"];
         Self {
-            members: request.to_string(),
+            members: serde_json::to_string(request).unwrap_or_default(),
             uid: text(&request["uid"]),
             operation: text(&request["operation"]),
             group: text(&kind["group"]),

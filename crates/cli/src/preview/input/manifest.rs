@@ -116,8 +116,9 @@ impl<'m> Manifest<'m> {
 /// An object or a template. As in the API server, a label or annotation with no value is empty.
 pub fn with_metadata(yaml: &Yaml) -> Value {
     let mut object = to_value(yaml);
-    for map in ["/metadata/labels", "/metadata/annotations"] {
-        let values = object.pointer_mut(map).and_then(Value::as_object_mut).into_iter().flatten();
+    for map in ["labels", "annotations"] {
+        let map = object.get_mut("metadata").and_then(|it| it.get_mut(map)?.as_object_mut());
+        let values = map.into_iter().flatten();
         values.filter(|(_, value)| value.is_null()).for_each(|(_, value)| *value = "".into());
     }
     object
