@@ -110,6 +110,9 @@ impl<'t> Libyaml<'t> {
             (Some(context), Some(start)) if start.line < mark.line => {
                 format!("{} {context} from line {}", error.problem(), self.line(start))
             }
+            _ if error.problem().ends_with("any token") => {
+                format!("{}, such as a tab or an unquoted @", error.problem())
+            }
             _ => error.problem().to_owned(),
         };
         YamlError { line: self.line(mark), cause }

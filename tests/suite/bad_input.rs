@@ -68,7 +68,10 @@ fn what_passes_a_limit_is_denied_naming_the_annotation() {
     }
     // The first three make libyaml-safer panic, and many of the last make it slow.
     for (text, cause) in [
-        ("nodeSelector: [!a, b]", "line 1: found character that cannot start any token"),
+        (
+            "nodeSelector: [!a, b]",
+            "line 1: found character that cannot start any token, such as a tab or an unquoted @",
+        ),
         (
             "a: \"\\",
             "line 2: found unexpected end of stream while scanning a quoted scalar from line 1",

@@ -136,7 +136,7 @@ fn bad_input_exits_2_naming_the_file_line_and_cause() {
         (
             &[],
             b"a: 1\nb: [!c, d]".to_vec(),
-            "<stdin>:2: found character that cannot start any token",
+            "<stdin>:2: found character that cannot start any token, such as a tab or an unquoted @",
         ),
         (&[], b"a: 1\nb: \x01".to_vec(), "<stdin>:2: control characters are not allowed"),
         (&[], b"a: *b".to_vec(), "<stdin>:1: an alias has no anchor above it"),

@@ -29,10 +29,8 @@ pub fn print(screen: &mut Screen, case: &Case, options: &Options) -> Result<()> 
         match effect {
             Effect::Changed => screen.line(POLICY, &format!("  {policy}: {detail}"))?,
             Effect::Monitored => {
-                screen.line(
-                    POLICY,
-                    &format!("  {policy}: in monitor mode, or it would have {detail}"),
-                )?;
+                screen
+                    .line(POLICY, &format!("  {policy}: only monitors, but would have {detail}"))?;
             }
             _ if options.explain => {
                 screen.line(QUIET, &format!("  {policy}: left alone: {detail}"))?
