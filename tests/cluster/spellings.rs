@@ -108,10 +108,13 @@ fn objects(documents: Vec<Value>) -> Vec<Value> {
     for mut document in documents {
         if document.get("items").is_some() {
             objects.extend(self::objects(items(&document["items"]).to_vec()));
-        } else if let Some(metadata) = document.get_mut("metadata").and_then(Value::as_object_mut) {
-            metadata.retain(|key, it| key != "labels" || !it.is_null() && *it != json!({}));
-            objects.push(document);
+            continue;
         }
+        if document.is_object() {
+            let labels = &mut document["metadata"]["labels"];
+            *labels = if labels.is_null() { json!({}) } else { labels.take() };
+        }
+        objects.push(document);
     }
     objects
 }
