@@ -4,6 +4,7 @@ pub mod case;
 pub mod corpus;
 pub mod docs;
 pub mod evaluate;
+pub mod peers;
 pub mod plane;
 pub mod pods;
 pub mod scenario;

@@ -1,4 +1,4 @@
-//! Tests that need root or programs that may be absent, each run in namespaces of its own.
+//! Tests that need root, or programs or sources that may be absent, each run in namespaces of its own.
 //!
 //! One whose needs are not met is reported as ignored, with the reason. `PODWRIGHT_REQUIRE=root`
 //! makes it fail instead if only root is missing, and `PODWRIGHT_REQUIRE=all` if anything is.
@@ -6,6 +6,7 @@
 use std::{
     env, fs,
     os::unix::fs::MetadataExt,
+    path::PathBuf,
     process::{Command, ExitCode},
 };
 
@@ -18,18 +19,19 @@ const INSIDE: &str = "PODWRIGHT_SCENARIO";
 
 pub struct Scenario {
     pub name: &'static str,
-    /// What must be on PATH, beyond the tools that `make cluster-tests` installs.
-    pub programs: &'static [&'static str],
+    /// What must be on PATH, beyond the tools that `make cluster-tests` installs. A name that ends
+    /// in `/` is a folder in the one that `PODWRIGHT_PEERS` names.
+    pub needs: &'static [&'static str],
     pub body: fn(),
 }
 
-/// `scenarios!(PROGRAMS => first, second)` is a [`Scenario`] for each function, under its name.
+/// `scenarios!(NEEDS => first, second)` is a [`Scenario`] for each function, under its name.
 #[macro_export]
 macro_rules! scenarios {
-    ($programs:expr => $($body:path),+ $(,)?) => {
+    ($needs:expr => $($body:path),+ $(,)?) => {
         vec![$($crate::scenario::Scenario {
             name: stringify!($body),
-            programs: $programs,
+            needs: $needs,
             body: $body,
         }),+]
     };
@@ -41,9 +43,9 @@ pub fn run(scenarios: Vec<Scenario>) -> ExitCode {
         (scenarios.iter().find(|it| it.name == name).unwrap().body)();
         return ExitCode::SUCCESS;
     }
-    let trial = |Scenario { name, programs, .. }| {
+    let trial = |Scenario { name, needs, .. }| {
         Trial::ignorable_test(name, move || {
-            if let Some(reason) = unmet(programs) {
+            if let Some(reason) = unmet(needs) {
                 return Ok(Completion::ignored_with(reason));
             }
             let output = isolated(name).output()?;
@@ -55,10 +57,10 @@ pub fn run(scenarios: Vec<Scenario>) -> ExitCode {
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-/// Why something that needs root and `programs` cannot run here.
-pub fn unmet(programs: &[&str]) -> Option<String> {
-    if let Some(absent) = programs.iter().find(|program| !is_present(program)) {
-        return Some(format!("{absent} is not on PATH"));
+/// Why something that needs root and `needs` cannot run here.
+pub fn unmet(needs: &[&str]) -> Option<String> {
+    if let Some(reason) = needs.iter().find_map(|need| absence(need)) {
+        return Some(reason);
     }
     let is_root = fs::metadata("/proc/self").unwrap().uid() == 0;
     assert!(is_root || required().is_empty(), "PODWRIGHT_REQUIRE is set, and this needs root");
@@ -67,8 +69,21 @@ pub fn unmet(programs: &[&str]) -> Option<String> {
 
 /// Whether an optional program is on PATH. Under `PODWRIGHT_REQUIRE=all` none is optional.
 pub fn is_present(program: &str) -> bool {
-    assert!(on_path(program) || required() != "all", "{program} is required, but not on PATH");
-    on_path(program)
+    absence(program).is_none()
+}
+
+/// A file or folder below `PODWRIGHT_PEERS`, if it is there.
+pub fn peer_source(relative: &str) -> Option<PathBuf> {
+    Some(PathBuf::from(env::var_os("PODWRIGHT_PEERS")?).join(relative)).filter(|it| it.exists())
+}
+
+fn absence(need: &str) -> Option<String> {
+    let (is_there, place) = match need.ends_with('/') {
+        true => (peer_source(need).is_some(), "in PODWRIGHT_PEERS"),
+        false => (on_path(need), "on PATH"),
+    };
+    assert!(is_there || required() != "all", "{need} is required, but not {place}");
+    (!is_there).then(|| format!("{need} is not {place}"))
 }
 
 fn required() -> String {

@@ -30,7 +30,12 @@ pub struct ControlPlane {
 
 impl ControlPlane {
     pub fn start() -> Self {
-        Self::start_at("127.0.0.1", free_port(), &[])
+        Self::start_with(&[])
+    }
+
+    /// One whose API server gets more `arguments`.
+    pub fn start_with(arguments: &[&str]) -> Self {
+        Self::start_at("127.0.0.1", free_port(), arguments)
     }
 
     /// One that Pods can reach, and that calls webhooks in Pods. It listens on every address, so
@@ -125,6 +130,10 @@ impl ControlPlane {
         let state = pods::usual("PersistentPodState");
         api.patch_status(&state, state["status"].clone());
         plane
+    }
+
+    pub fn api_server(&self) -> &Process {
+        self.api_server.as_ref().unwrap()
     }
 
     /// Kills the API server, and starts it again.

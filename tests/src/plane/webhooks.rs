@@ -205,17 +205,11 @@ fn name(policy: &Value) -> &str {
     policy["metadata"]["name"].as_str().unwrap()
 }
 
-/// The last part of the policy's `registry://` reference, without its tag.
+/// The module's path in `dist/`: what follows the registry in its reference, without the tag.
 fn module(policy: &Value) -> &str {
-    policy["spec"]["module"]
-        .as_str()
-        .unwrap()
-        .rsplit('/')
-        .next()
-        .unwrap()
-        .split(':')
-        .next()
-        .unwrap()
+    let reference = policy["spec"]["module"].as_str().unwrap();
+    let tagged = reference.find("yardsticks/").or(reference.rfind('/').map(|slash| slash + 1));
+    reference[tagged.unwrap()..].split(':').next().unwrap()
 }
 
 /// What Kubewarden's controller registers for a ClusterAdmissionPolicy. It too drops `matchLabels`.
