@@ -26,7 +26,7 @@ fn valid_pod(bytes: usize) -> Value {
     merged(pods::sized(bytes, 1), &json!({"metadata": {"managedFields": null}}))
 }
 
-fn in_parallel(count: usize, work: impl Fn(usize) + Sync) {
+pub fn in_parallel(count: usize, work: impl Fn(usize) + Sync) {
     thread::scope(|scope| {
         for lane in 0..8 {
             let work = &work;
@@ -110,25 +110,31 @@ pub fn crowded_namespace() {
 const SETS: usize = 500;
 const REPLICAS: usize = 10;
 
-pub fn controller() {
+/// A cluster in which nothing is recorded yet, and the owner reference of each StatefulSet.
+pub fn with_stateful_sets() -> (ControlPlane, Vec<Value>) {
     let plane = ControlPlane::start();
     let api = &plane.api;
     api.create_namespace(pods::NAMESPACE, json!({}));
     (0..30).for_each(|index| {
         drop(api.create_node(&format!("node-{index}"), &format!("zone-{}", index % 3)))
     });
-    let _served = chart::install(&plane, &json!({}));
     let owners = std::sync::Mutex::new(vec![Value::Null; SETS]);
     in_parallel(SETS, |index| {
         let owner = create_set(api, index);
         (0..REPLICAS).for_each(|ordinal| api.mark_ready(&create_pod(api, &owner, ordinal)));
         owners.lock().unwrap()[index] = owner;
     });
+    (plane, owners.into_inner().unwrap())
+}
 
-    let state =
-        |name: &str| named("apps.kruise.io/v1alpha1", "PersistentPodState", pods::NAMESPACE, name);
+fn state(name: &str) -> Value {
+    named("apps.kruise.io/v1alpha1", "PersistentPodState", pods::NAMESPACE, name)
+}
+
+/// The controller that `run` starts, and the seconds until it has recorded every Pod.
+pub fn cold_start<C>(api: &Api, run: impl FnOnce() -> C) -> (C, f64) {
     let start = Instant::now();
-    let controller = chart::controller(&plane);
+    let controller = run();
     eventually(SETS * REPLICAS, || {
         thread::sleep(Duration::from_millis(400));
         api.list(&state(""))
@@ -136,7 +142,13 @@ pub fn controller() {
             .map(|it| it["status"]["podStates"].as_object().map_or(0, |records| records.len()))
             .sum::<usize>()
     });
-    let cold_start = start.elapsed().as_secs_f64();
+    (controller, start.elapsed().as_secs_f64())
+}
+
+pub fn controller() {
+    let (plane, owners) = with_stateful_sets();
+    let (api, _served) = (&plane.api, chart::install(&plane, &json!({})));
+    let (controller, cold_start) = cold_start(api, || chart::controller(&plane));
 
     let delay = |owner: &Value| {
         let (pod, state) =
@@ -150,7 +162,7 @@ pub fn controller() {
         }
         start.elapsed().as_secs_f64() * 1e3
     };
-    let delays: Vec<_> = owners.into_inner().unwrap().iter().map(delay).collect();
+    let delays: Vec<_> = owners.iter().map(delay).collect();
     let idle = idle_writes(&controller);
 
     table("The controller, with 500 StatefulSets of 10 Pods.", &["Measure", "Result"]);

@@ -6,10 +6,12 @@ mod growth;
 mod guard;
 mod inputs;
 mod module;
+mod peers;
+mod peers_setup;
 mod server;
 mod timing;
 
-use podwright_tests::on_path;
+use podwright_tests::{on_path, scenario};
 
 /// A name, the programs that it needs, and its code.
 type Benchmark = (&'static str, &'static [&'static str], fn());
@@ -29,6 +31,8 @@ fn main() {
         ("hops", &["kube-apiserver"], control_plane::hops),
         ("records", &["kube-apiserver", "policy-server"], control_plane::crowded_namespace),
         ("controller", &["kube-apiserver"], control_plane::controller),
+        ("peers", &[], peers::admission),
+        ("peer-controller", &[], peers::controller),
     ];
     if let Some(unknown) = chosen.iter().find(|name| all.iter().all(|(known, ..)| known != name)) {
         eprintln!(
@@ -40,7 +44,9 @@ fn main() {
     for (name, programs, run) in
         all.into_iter().filter(|(name, ..)| chosen.is_empty() || chosen.iter().any(|it| it == name))
     {
-        println!("\n## {name}");
+        if scenario::inside().is_none() {
+            println!("\n## {name}");
+        }
         match programs.iter().find(|program| !on_path(program)) {
             Some(missing) => println!("\nNot run: {missing} is not on PATH."),
             None => run(),
