@@ -36,6 +36,7 @@ impl ContainerRuntime {
             disable_hugetlb_controller = true
             disable_apparmor = true
             containerd.snapshotter = "native"
+            registry.config_path = "{FOLDER}/registries"
             cni = {{ bin_dir = {plugins:?}, conf_dir = "{FOLDER}" }}"#
         );
         let network = json!({"cniVersion": "0.4.0", "name": "pods", "plugins": [{
@@ -53,6 +54,30 @@ impl ContainerRuntime {
         eventually(true, || run(ctr().arg("version"), b"").status.success());
         runtime.import_busybox();
         runtime
+    }
+
+    /// Lets Pods' images come from the registry at `address`, which has no TLS.
+    pub fn allow_plain_http(&self, address: &str) {
+        let folder = format!("{FOLDER}/registries/{address}");
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(format!("{folder}/hosts.toml"), format!("[host.\"http://{address}\"]")).unwrap();
+    }
+
+    /// Imports an image that runs `program`, with the shared libraries that it needs, as `user`.
+    pub fn import_program(&self, name: &str, program: &Path, entrypoint: &str, user: &str) {
+        let root = tempfile::tempdir().unwrap();
+        let copy = |from: &Path, to: &str| {
+            let to = root.path().join(&to[1..]);
+            fs::create_dir_all(to.parent().unwrap()).unwrap();
+            fs::copy(from, to).unwrap();
+        };
+        copy(program, entrypoint);
+        let linked = String::from_utf8(run(Command::new("ldd").arg(program), b"").stdout).unwrap();
+        let libraries = linked.split_whitespace().filter(|it| it.starts_with('/'));
+        for file in libraries.chain(["/etc/ssl/certs/ca-certificates.crt"]) {
+            copy(file.as_ref(), file);
+        }
+        self.import_tree(name, root.path(), json!({"Entrypoint": [entrypoint], "User": user}));
     }
 
     /// Imports an OCI or Docker archive, under the names in it.

@@ -9,6 +9,7 @@ pub mod guard;
 mod kubelet;
 mod kubelet_runtime;
 mod kubelet_stand_in;
+pub mod kubewarden;
 mod process;
 mod registry;
 mod webhooks;
