@@ -1,6 +1,6 @@
 //! Which of a workload's failing Pods to replace now, if any.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -24,6 +24,9 @@ pub struct Ledger {
     pub evicting: Vec<String>,
     /// How many Pods the workload has once those are replaced.
     pub size: usize,
+    /// The replacements that still count, as names by uid. They stop a guard whose cache of Pods
+    /// is older than the ledger.
+    pub unproven: BTreeMap<String, String>,
     /// How many replacements in a row have failed too, and were evicted.
     pub retries: u32,
     pub last_eviction: Timestamp,
@@ -42,6 +45,8 @@ pub enum Step<P> {
     Evict(P),
     /// This Pod was to be evicted and no longer is, provided that it is really still there.
     Release(P),
+    /// The replacement with this uid and name no longer counts, provided that it is really gone.
+    Forget((String, String)),
     Wait(Option<Obstacle>),
     /// All is well, and the ledger can go.
     Close,
@@ -79,6 +84,10 @@ pub fn decide<'p>(ledger: &mut Ledger, pods: &'p [Pod], clock: &Clock) -> Step<&
         ledger.evicting.retain(|uid| *uid != pod.uid);
         return Step::Release(pod);
     }
+    let is_unseen = |uid: &String| pods.iter().all(|(pod, _)| pod.uid != *uid);
+    if let Some(unseen) = ledger.unproven.extract_if(.., |uid, _| is_unseen(uid)).next() {
+        return Step::Forget(unseen);
+    }
     let is_new = |pod: &Member| pod.created >= clock.opened;
     let replacements =
         pods.iter().filter(|(pod, _)| is_new(pod) && !ledger.evicting.contains(&pod.uid));
@@ -86,6 +95,9 @@ pub fn decide<'p>(ledger: &mut Ledger, pods: &'p [Pod], clock: &Clock) -> Step<&
         .partition(|(pod, verdict)| pod.is_ready && matches!(verdict, Verdict::Passing(_)));
 
     ledger.evicting.drain(..ledger.evicting.len() - missing);
+    let entry = |(pod, _): &&Pod| (pod.uid.clone(), pod.name.clone());
+    // A large scale-up must not outgrow the annotation.
+    ledger.unproven = unproven.iter().take(500).map(entry).collect();
     let under_way = missing + unproven.len();
     let since = |time| Duration::try_from(clock.now.duration_since(time)).unwrap_or_default();
     let is_overdue = since(ledger.last_eviction.max(clock.started).max(clock.opened)) >= OVERDUE;

@@ -16,7 +16,7 @@ use k8s_openapi::{
 };
 use kube::{
     Api, ResourceExt,
-    api::{DeleteParams, Preconditions},
+    api::{DeleteParams, ListParams, Preconditions},
     runtime::{
         Controller, controller,
         controller::Action,
@@ -24,7 +24,7 @@ use kube::{
         watcher,
     },
 };
-use podwright::probe_backup::{MAX_UNAVAILABLE, SAFE_TO_EVICT};
+use podwright::probe_backup::{HELD, LABEL, MAX_UNAVAILABLE, SAFE_TO_EVICT};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use tracing::warn;
@@ -110,11 +110,13 @@ impl Guard {
         let pods = self.fleet().members(workload, Instant::now());
         let clock = Clock { opened: opened.0, started: self.started, now: Timestamp::now() };
         let step = decide(&mut ledger, &pods, &clock);
-        match step {
+        let is_current = match &step {
             Step::Close => return self.close(lease).await,
-            Step::Release(pod) => self.check_alive(workload, pod).await?,
-            Step::Evict(_) | Step::Wait(_) => {}
-        }
+            Step::Release(pod) => self.look_up(workload, &pod.uid, &pod.name).await? == Some(false),
+            Step::Forget((uid, name)) => self.look_up(workload, uid, name).await?.is_none(),
+            Step::Evict(_) | Step::Wait(_) => true,
+        };
+        is_current.then_some(()).ok_or(Error::Behind)?;
         // Before an eviction even a write that changes nothing shows that the ledger is current.
         if ledger != stored || matches!(step, Step::Evict(_)) {
             let mut lease = lease.clone();
@@ -130,7 +132,9 @@ impl Guard {
                 Err(refusal) => (Some(("EvictionRefused", refusal)), AFTER_REFUSAL),
             },
             Step::Wait(obstacle) => (obstacle.map(explain), DECIDE_AGAIN),
-            Step::Release(_) | Step::Close => (None, DECIDE_AGAIN),
+            Step::Release(_) | Step::Forget(_) | Step::Close => {
+                return Ok(Action::requeue(DECIDE_AGAIN));
+            }
         };
         let is_paused = standing.is_some() && !matches!(step, Step::Wait(Some(Obstacle::Budget)));
         lock(&self.reported).insert(lease.name_any(), workload.clone());
@@ -171,13 +175,21 @@ impl Guard {
         Ok(())
     }
 
-    /// Fails if the Pod was evicted after all, and the cache has yet to hear of it.
-    async fn check_alive(&self, workload: &Workload, pod: &Member) -> Result<(), Error> {
+    /// Whether one of the workload's held Pods is terminating, by the API server and not the cache.
+    /// `None` if it is gone.
+    async fn look_up(
+        &self,
+        workload: &Workload,
+        uid: &str,
+        name: &str,
+    ) -> Result<Option<bool>, Error> {
         let pods = Api::<Pod>::namespaced(self.runtime.api.client.clone(), &workload.namespace);
-        let live = in_time(pods.get_metadata_opt(&pod.name)).await?.map(|it| it.metadata);
-        let is_alive = live
-            .is_some_and(|it| it.uid.as_ref() == Some(&pod.uid) && it.deletion_timestamp.is_none());
-        is_alive.then_some(()).ok_or(Error::Behind)
+        let fields = format!("metadata.name={name},status.phase!=Failed,status.phase!=Succeeded");
+        let held = ListParams::default().labels(&format!("{LABEL}={HELD}")).fields(&fields);
+        let mut found = in_time(pods.list_metadata(&held)).await?.items;
+        found.retain(|pod| pod.owner_references().iter().any(|it| it.uid == workload.uid));
+        let pod = found.iter().find(|pod| pod.uid().as_deref() == Some(uid));
+        Ok(pod.map(|pod| pod.metadata.deletion_timestamp.is_some()))
     }
 
     async fn close(&self, lease: &Lease) -> Result<Action, Error> {

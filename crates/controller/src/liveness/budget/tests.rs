@@ -11,6 +11,8 @@ struct Case {
     ledger: Ledger,
     budget: MaxUnavailable,
     now: i64,
+    /// Whether the API server has Pods that the guard has yet to see.
+    is_behind: bool,
 }
 
 fn case(kind: &str, budget: &str) -> Case {
@@ -19,6 +21,7 @@ fn case(kind: &str, budget: &str) -> Case {
         ledger: Ledger { workload, ..Ledger::default() },
         budget: budget.parse().unwrap(),
         now: 1000,
+        is_behind: false,
     }
 }
 
@@ -29,7 +32,7 @@ fn evict(name: &str) -> Step<String> {
 impl Case {
     /// Each Pod is `name:flags`. It is Ready and passing, unless it is `f`ailing, `l`ast seen
     /// failing long ago, `s`uspect, `u`nknown, `n`ot Ready or `t`erminating. `r` is a replacement.
-    fn step(&mut self, pods: &str) -> Step<String> {
+    fn step(&mut self, text: &str) -> Step<String> {
         let second = |second| Timestamp::from_second(second).unwrap();
         let pod = |text: &str| {
             let (name, flags) = text.split_once(':').unwrap_or((text, ""));
@@ -54,11 +57,13 @@ impl Case {
                 verdicts.iter().find(|it| has(it.0)).map_or(Verdict::Passing(after(1)), |it| it.1),
             )
         };
-        let pods: Vec<_> = pods.split_whitespace().map(pod).collect();
+        let pods: Vec<_> = text.split_whitespace().map(pod).collect();
         let clock = Clock { opened: second(1000), started: second(0), now: second(self.now) };
         match decide(&mut self.ledger, &pods, &clock) {
             Evict(pod) => Evict(pod.name.clone()),
             Release(pod) => Release(pod.name.clone()),
+            Forget(pod) if self.is_behind => Forget(pod),
+            Forget(_) => self.step(text),
             Wait(obstacle) => Wait(obstacle),
             Close => Close,
         }
@@ -169,6 +174,15 @@ fn a_scale_down_while_an_eviction_is_refused_spends_no_budget() {
     assert_eq!(case.step("a:f b c d"), evict("a"));
     assert_eq!(case.step("a:f b"), evict("a"));
     assert_eq!(case.step("b x:r"), Close);
+}
+
+#[test]
+fn a_guard_that_has_yet_to_see_a_replacement_must_look_for_it() {
+    let mut case = case("ReplicaSet", "1");
+    assert_eq!(case.step("a:f b:f"), evict("a"));
+    assert_eq!(case.step("b:f x:rnu"), Wait(Some(Budget)));
+    case.is_behind = true;
+    assert_eq!(case.step("a:s b:f"), Forget(("x-new".to_owned(), "x".to_owned())));
 }
 
 #[test]
