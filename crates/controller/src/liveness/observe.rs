@@ -104,7 +104,7 @@ impl Guard {
             tokio::select! {
                 tick = ticks.tick() => {
                     // Short of CPU, more visits would only make all of them time out.
-                    most = if tick.elapsed() > TICK / 4 { most / 2 + 1 } else { VISITS_PER_TICK.min(most + 2) };
+                    most = if tick.elapsed() > TICK / 4 { most / 2 + 5 } else { VISITS_PER_TICK.min(most + 2) };
                     let due = self.fleet().start_visits(Instant::now(), most);
                     visits.extend(due.into_iter().map(|(name, address)| self.visit(kubelets, name, address)));
                     let gone: Vec<_> = unreadable.extract_if(|it| !self.fleet().nodes.contains_key(it)).collect();
