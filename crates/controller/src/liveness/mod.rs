@@ -25,7 +25,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Barrier;
 
 use self::{fleet::Fleet, kubelets::Kubelets, model::Workload};
-use crate::runtime::{ApiServer, Error, Notice, Notices, ObjectKey, Runtime, lease::Candidate};
+use crate::runtime::{Error, Notice, Notices, ObjectKey, Runtime, lease::Candidate};
 
 /// The guard's flags.
 #[derive(clap::Args)]
@@ -94,28 +94,24 @@ struct Guard {
 
 /// Returns only on an error.
 pub async fn run(runtime: &Runtime, options: &Options) -> anyhow::Result<()> {
-    // kube would repeat an eviction that a PodDisruptionBudget refused, on old evidence.
-    let mut config = runtime.api.config.clone();
-    config.default_retry = false;
-    let api = ApiServer::connect(config)?;
-    let (health, metrics) = (&runtime.health, Metrics::default());
+    let (api, health, metrics) = (&runtime.api, &runtime.health, Metrics::default());
     health.register("evictions", "Evictions of failing Pods, by result", &metrics.evictions);
     health.register("kubelet_readings", "Readings of kubelets, by result", &metrics.readings);
     health.register("restarts_paused", "Whether failing Pods are left running", &metrics.paused);
     health.register("unreadable_kubelets", "Kubelets that cannot be read", &metrics.unreadable);
     health.register("held_pods", "Held Pods that the guard watches", &metrics.held);
-    let (readiness, kubelets) = (health.job("liveness"), Kubelets::new(&api, options)?);
+    let (readiness, kubelets) = (health.job("liveness"), Kubelets::new(api, options)?);
     let default = ObjectKey {
         namespace: api.config.default_namespace.clone(),
         name: "podwright-guard".to_owned(),
     };
     let lease = options.lease.clone().unwrap_or(default);
-    let candidate = Candidate::new(&api, lease.clone());
+    let candidate = Candidate::new(api, lease.clone());
     loop {
         candidate.acquire(&readiness).await;
         readiness.set(false);
         let guard = Arc::new(Guard {
-            runtime: Runtime { api: api.clone(), health: Arc::clone(health) },
+            runtime: runtime.clone(),
             metrics: metrics.clone(),
             namespace: lease.namespace.clone(),
             ledgers: Api::namespaced(api.client.clone(), &lease.namespace),
@@ -126,7 +122,7 @@ pub async fn run(runtime: &Runtime, options: &Options) -> anyhow::Result<()> {
         });
         // The two watches, the first token, and the work that waits for them.
         let start = Barrier::new(4);
-        let tokens = kubelets.renew_tokens(&api, options.kubelet_account.as_ref(), &start);
+        let tokens = kubelets.renew_tokens(api, options.kubelet_account.as_ref(), &start);
         let work = async {
             start.wait().await;
             readiness.set(true);
