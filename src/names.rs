@@ -140,6 +140,12 @@ pub fn api_group(api_version: &str) -> &str {
     api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
+/// FNV-1a: a small hash that is the same in every build. It is no defence against an attacker.
+pub(crate) fn fingerprint(text: &str) -> u64 {
+    let step = |hash: u32, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    text.bytes().fold(0x811c_9dc5, step).into()
+}
+
 /// A name from outside, made fit for a message: escaped, and no longer than any valid key.
 pub fn printable(name: &str) -> String {
     name.escape_debug().take(317).collect()

@@ -17,12 +17,12 @@ use crate::{
     timing::{Contender, quantile, race, row, table},
 };
 
-fn named(api_version: &str, kind: &str, namespace: &str, name: &str) -> Value {
+pub fn named(api_version: &str, kind: &str, namespace: &str, name: &str) -> Value {
     json!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": namespace, "name": name}})
 }
 
 /// A Pod that the API server takes.
-fn valid_pod(bytes: usize) -> Value {
+pub fn valid_pod(bytes: usize) -> Value {
     merged(pods::sized(bytes, 1), &json!({"metadata": {"managedFields": null}}))
 }
 

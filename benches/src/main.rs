@@ -8,6 +8,7 @@ mod inputs;
 mod module;
 mod peers;
 mod peers_setup;
+mod placement;
 mod server;
 mod timing;
 
@@ -30,6 +31,10 @@ fn main() {
         ("guard", &["kube-apiserver"], guard::scale),
         ("hops", &["kube-apiserver"], control_plane::hops),
         ("records", &["kube-apiserver", "policy-server"], control_plane::crowded_namespace),
+        ("bursts", &["kube-apiserver", "policy-server"], placement::bursts),
+        ("bystanders", &["kube-apiserver", "policy-server"], placement::bystanders),
+        ("moves", &["kube-apiserver"], placement::moves),
+        ("pins", &["kube-apiserver"], placement::pins),
         ("controller", &["kube-apiserver"], control_plane::controller),
         ("peers", &[], peers::admission),
         ("peer-controller", &[], peers::controller),

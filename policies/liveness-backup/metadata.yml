@@ -4,8 +4,7 @@ annotations:
   io.artifacthub.keywords: pod, liveness, openkruise
   io.artifacthub.resources: Pod
   io.kubewarden.policy.description: >-
-    Moves liveness probes into an annotation, so that a controller decides on
-    restarts
+    Holds back the restarts of liveness probes, so that a controller can replace Pods in turn
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.title: liveness-backup
 backgroundAudit: false

@@ -10,7 +10,5 @@ pub const ANSWER: &str = "podwright answers with settings";
 
 /// The warning of a module whose settings have this compact JSON, with sorted keys.
 pub fn answer(settings: &str) -> String {
-    // FNV-1a. It only has to tell two versions of the settings apart.
-    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    format!("{ANSWER} {:016x}", settings.bytes().fold(0xcbf2_9ce4_8422_2325, step))
+    format!("{ANSWER} {:08x}", crate::names::fingerprint(settings))
 }

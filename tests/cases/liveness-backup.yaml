@@ -210,10 +210,6 @@ cases:
     settings: *hold
     object: {metadata: {annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}}}
     expect: {warnings: ['liveness probes are not held: annotation cluster-autoscaler.kubernetes.io/safe-to-evict is "false"']}
-  - name: an elected Pod is not held
-    settings: *hold
-    object: {metadata: {annotations: {multicluster.admiralty.io/elect: ""}}}
-    expect: {warnings: ["liveness probes are not held: an elected Pod runs as a delegate, which the guard cannot replace"]}
   - name: a Pod with an emptyDir on disk is not held
     settings: *hold
     object: {spec: {volumes: [&memory {name: a, emptyDir: {medium: Memory}}, &disk {name: b, emptyDir: {}}]}}

@@ -4,12 +4,12 @@ use std::num::NonZeroU32;
 
 use crate::{
     document::{Cursor, Document, FieldError, Json},
+    names::fingerprint,
     pod::annotation,
     probe_backup::{self, SAFE_TO_EVICT, THRESHOLD},
 };
 
 const SAFE_VOLUMES: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes";
-const ELECT: &str = "multicluster.admiralty.io/elect";
 
 /// Why the guard could not replace this Pod, or not without loss.
 pub fn objection(pod: &mut Cursor, is_owned: bool) -> Result<Option<String>, FieldError> {
@@ -19,8 +19,6 @@ pub fn objection(pod: &mut Cursor, is_owned: bool) -> Result<Option<String>, Fie
         Some("the Pod has no controlling owner to replace it".to_owned())
     } else if !matches!(restart_policy.as_deref(), None | Some("" | "Always")) {
         Some("restartPolicy is not Always".to_owned())
-    } else if pod.peek(&annotation(ELECT)).is_some() {
-        Some("an elected Pod runs as a delegate, which the guard cannot replace".to_owned())
     } else {
         match safe_to_evict.as_deref() {
             Some("false") => Some(format!("annotation {SAFE_TO_EVICT} is \"false\"")),
@@ -73,11 +71,7 @@ pub fn raise(probe: &mut Cursor, seconds: NonZeroU32, uid: &str) -> Result<(), F
     let (seconds, period) = (u64::from(seconds.get()), u64::from(probe_backup::period(probe)?));
     let fewest = seconds.div_ceil(period);
     let choices = (2 * seconds / period).saturating_sub(fewest) + 1;
-    // FNV-1a, which gives the same point in every build.
-    let hash = uid
-        .bytes()
-        .fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-    let raised = u64::from(probe_backup::threshold(probe)?) + fewest + u64::from(hash) % choices;
+    let raised = u64::from(probe_backup::threshold(probe)?) + fewest + fingerprint(uid) % choices;
     probe.set(&[THRESHOLD], i64::from(i32::try_from(raised).unwrap_or(i32::MAX)))
 }
 

@@ -15,7 +15,7 @@ mod observe;
 use std::{
     collections::HashMap,
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use k8s_openapi::{api::coordination::v1::Lease, jiff::Timestamp};
@@ -25,7 +25,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Barrier;
 
 use self::{fleet::Fleet, kubelets::Kubelets, model::Workload};
-use crate::runtime::{Error, Notice, Notices, ObjectKey, Runtime, lease::Candidate};
+use crate::runtime::{Error, Notice, Notices, ObjectKey, Runtime, lease::Candidate, lock};
 
 /// The guard's flags.
 #[derive(clap::Args)]
@@ -164,8 +164,4 @@ fn message(error: &Error) -> String {
     let Some(status) = error.status() else { return error.to_string() };
     let causes = status.details.iter().flat_map(|it| &it.causes);
     causes.fold(status.message.clone(), |text, cause| format!("{text} {}", cause.message))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,30 +2,21 @@
 
 use std::{
     collections::HashSet,
-    pin::pin,
     time::{Duration, Instant},
 };
 
 use futures::{StreamExt, stream::FuturesUnordered};
 use k8s_openapi::api::core::v1::{self, ObjectReference};
-use kube::{
-    ResourceExt,
-    api::ApiResource,
-    runtime::{
-        utils::Backoff,
-        watcher::{Config, DefaultBackoff, Event, watcher},
-    },
-};
+use kube::{ResourceExt, api::ApiResource, runtime::watcher::Config};
 use podwright::probe_backup::{HELD, LABEL};
 use tokio::sync::{Barrier, Semaphore};
-use tracing::warn;
 
 use super::{
     Guard,
     kubelets::Kubelets,
     model::{HeldPod, Node},
 };
-use crate::runtime::{Notice, Part, Wire};
+use crate::runtime::{Notice, Part, Update, Updates, Wire};
 
 const TICK: Duration = Duration::from_millis(100);
 /// The most that are started while the process keeps up.
@@ -62,35 +53,24 @@ impl Guard {
         &self,
         resource: ApiResource,
         config: Config,
-        key: impl Fn(&Wire<Spec, Status>) -> String,
+        key: fn(&Wire<Spec, Status>) -> String,
         known: impl Fn() -> HashSet<String>,
         put: impl Fn(&str, Option<Wire<Spec, Status>>),
         synced: &Barrier,
     ) {
-        let mut events = pin!(watcher(self.runtime.api.of(&resource, ""), config));
-        // kube's own `default_backoff` starts over with each attempt to list.
-        let mut delays = DefaultBackoff::default();
-        let (mut unlisted, mut synced) = (HashSet::new(), Some(synced));
-        while let Some(event) = events.next().await {
-            match event {
-                Ok(Event::Init) => unlisted = known(),
-                Ok(Event::InitApply(object) | Event::Apply(object)) => {
-                    unlisted.remove(&key(&object));
-                    put(&key(&object), Some(object));
-                }
-                Ok(Event::Delete(object)) => put(&key(&object), None),
-                Ok(Event::InitDone) => {
-                    delays.reset();
-                    std::mem::take(&mut unlisted).iter().for_each(|key| put(key, None));
+        let (mut updates, mut synced) =
+            (Updates::new(&self.runtime, &resource, config, key), Some(synced));
+        while let Some(update) = updates.next(&known).await {
+            match update {
+                Update::Present(object) => put(&key(&object), Some(object)),
+                Update::Deleted(object) => put(&key(&object), None),
+                Update::Listed(gone) => {
+                    gone.iter().for_each(|key| put(key, None));
                     if let Some(synced) = synced.take() {
                         synced.wait().await;
                     }
                 }
-                Err(error) => {
-                    warn!(kind = resource.kind, %error, "watch failed; retrying");
-                    self.runtime.health.watch_failed(&format!("v1/{}", resource.kind));
-                    tokio::time::sleep(delays.next().unwrap_or(TICK)).await;
-                }
+                Update::Failed(_) => {}
             }
         }
     }

@@ -1,18 +1,13 @@
 //! Warning Events, for what a user must know or act on.
 
-use std::{
-    collections::HashMap,
-    hash::Hash,
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, hash::Hash, sync::Mutex, time::Duration};
 
 use k8s_openapi::api::core::v1::ObjectReference;
 use kube::runtime::events::{Event, EventType, Recorder};
 use tokio::time::Instant;
 use tracing::warn;
 
-use super::{CONTROLLER, Error, Runtime, in_time};
+use super::{CONTROLLER, Error, Runtime, in_time, lock};
 
 /// Kubernetes' limit on the text of an Event.
 const MAX_NOTE: usize = 1024;
@@ -64,7 +59,7 @@ impl<K: Clone + Eq + Hash> Notices<K> {
         task: &K,
         notices: Vec<Notice>,
     ) -> Result<(), Error> {
-        let mut standing = self.lock().remove(task).unwrap_or_default();
+        let mut standing = lock(&self.0).remove(task).unwrap_or_default();
         standing.retain(|(it, since)| notices.contains(it) && since.elapsed() < Self::REPEAT_AFTER);
         let mut result = Ok(());
         for notice in notices {
@@ -74,12 +69,8 @@ impl<K: Clone + Eq + Hash> Notices<K> {
             }
         }
         if !standing.is_empty() {
-            self.lock().insert(task.clone(), standing);
+            lock(&self.0).insert(task.clone(), standing);
         }
         result
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Standing<K>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

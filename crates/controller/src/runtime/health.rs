@@ -1,9 +1,6 @@
 //! What `/metrics` and `/readyz` report.
 
-use std::{
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Mutex, time::Duration};
 
 use prometheus_client::{
     metrics::{
@@ -16,7 +13,7 @@ use prometheus_client::{
 };
 use tracing::warn;
 
-use super::ApiServer;
+use super::{ApiServer, lock};
 
 /// How often the API server is asked for a sign of life, and how long it may take.
 const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -131,8 +128,4 @@ impl Health {
         let _ = prometheus_client::encoding::text::encode(&mut text, &lock(&self.registry));
         text
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

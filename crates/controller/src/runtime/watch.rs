@@ -1,28 +1,22 @@
 //! Keeps a cache filled, also for a kind whose CRD comes and goes.
 
-use std::{collections::HashSet, pin::pin, rc::Rc, time::Duration};
+use std::{rc::Rc, time::Duration};
 
-use futures::StreamExt;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{
     api::{ApiResource, GroupVersionKind},
-    runtime::{
-        utils::Backoff,
-        watcher::{self, DefaultBackoff, Event, watcher},
-    },
+    runtime::watcher,
 };
 use tracing::{info, warn};
 
 use super::{
-    Error, ObjectKey, Part, Runtime, Wire,
+    Error, ObjectKey, Part, Runtime, Update, Updates, Wire,
     cache::{Cache, Cached, Progress},
     in_time,
 };
 
 /// How often to look for a kind that is not served.
 const DISCOVERY_INTERVAL: Duration = Duration::from_secs(5);
-/// While a watch is down, a Pod may come and go unseen.
-const LONGEST_DELAY: Duration = Duration::from_secs(15);
 
 /// What happened to one object, once the cache has synced.
 pub struct Change<'c, T> {
@@ -56,47 +50,34 @@ impl<T: Cached> Watch<'_, T> {
         };
         loop {
             let resource = self.discover().await;
-            let api = self.runtime.api.of::<Wire<Spec, Status>>(&resource, "");
-            let mut events = pin!(watcher(api, watcher::Config::default()));
-            // kube's own `default_backoff` starts over with each attempt to list.
-            let mut delays = DefaultBackoff::default();
-            let mut unlisted = HashSet::new();
-            while let Some(event) = events.next().await {
-                // An error inside a watch, such as an expired version, shows that the server is back.
-                if matches!(
-                    event,
-                    Ok(Event::InitDone | Event::Apply(_)) | Err(watcher::Error::WatchError(_))
-                ) {
-                    delays.reset();
-                }
-                match event {
-                    Ok(Event::Init) => unlisted.extend(self.cache.all().into_iter().map(|it| it.0)),
-                    Ok(Event::InitApply(object) | Event::Apply(object)) => {
-                        let key = ObjectKey::of(&object.metadata);
-                        unlisted.remove(&key);
+            let key = |object: &Wire<Spec, Status>| ObjectKey::of(&object.metadata);
+            let mut updates =
+                Updates::new(self.runtime, &resource, watcher::Config::default(), key);
+            let known = || self.cache.all().into_iter().map(|(key, _)| key).collect();
+            while let Some(update) = updates.next(known).await {
+                match update {
+                    Update::Present(object) => {
+                        let key = key(&object);
                         let new = keep(&object, self.cache.get(&key).as_deref());
                         put(&key, new.map(Rc::new), Some(&object.metadata));
                     }
-                    Ok(Event::Delete(Wire { metadata, .. })) => {
-                        put(&ObjectKey::of(&metadata), None, Some(&metadata));
-                    }
-                    Ok(Event::InitDone) => {
-                        std::mem::take(&mut unlisted).iter().for_each(|key| put(key, None, None));
+                    Update::Deleted(object) => put(&key(&object), None, Some(&object.metadata)),
+                    Update::Listed(gone) => {
+                        gone.iter().for_each(|key| put(key, None, None));
                         self.cache.advance(Progress::Synced(resource.clone()));
                         info!(kind = self.label(), "cache synced");
                         (self.on_progress)();
                     }
-                    Err(error) => {
-                        self.report(&error);
-                        tokio::time::sleep(
-                            delays.next().unwrap_or(LONGEST_DELAY).min(LONGEST_DELAY),
-                        )
-                        .await;
-                        // kube cannot parse a watch's own 404, so discovery has to tell.
-                        if self.find().await.is_err_and(|error| error.is_not_served()) {
-                            break;
-                        }
+                    Update::Failed(watcher::Error::InitialListFailed(kube::Error::Api(it)))
+                        if it.code == 403 =>
+                    {
+                        self.refuse()
                     }
+                    // kube cannot parse a watch's own 404, so discovery has to tell.
+                    Update::Failed(_) if self.find().await.is_err_and(|it| it.is_not_served()) => {
+                        break;
+                    }
+                    Update::Failed(_) => {}
                 }
             }
             self.refuse();
@@ -106,15 +87,6 @@ impl<T: Cached> Watch<'_, T> {
 
     fn label(&self) -> String {
         format!("{}/{}", self.kind.api_version(), self.kind.kind)
-    }
-
-    fn report(&self, error: &watcher::Error) {
-        warn!(kind = self.label(), %error, "watch failed; retrying");
-        self.runtime.health.watch_failed(&self.label());
-        if matches!(error, watcher::Error::InitialListFailed(kube::Error::Api(it)) if it.code == 403)
-        {
-            self.refuse();
-        }
     }
 
     fn refuse(&self) {
