@@ -4,7 +4,8 @@ annotations:
   io.artifacthub.keywords: pod, liveness, openkruise
   io.artifacthub.resources: Pod
   io.kubewarden.policy.description: >-
-    Holds back the restarts of liveness probes, so that a controller can replace Pods in turn
+    Holds back the restarts of liveness probes, so that a controller can replace
+    Pods in turn
   io.kubewarden.policy.license: Apache-2.0
   io.kubewarden.policy.title: liveness-backup
 backgroundAudit: false
