@@ -26,6 +26,8 @@ pub const INJECTED_ANNOTATION: &str = "kruise.io/injected-persistent-pod-state";
 pub const RELEASED_ANNOTATION: &str = "podwright.io/released";
 /// The label, with its value, of a PersistentPodState that the controller generated.
 pub const GENERATED: (&str, &str) = ("app.kubernetes.io/managed-by", "podwright-controller");
+/// The policy looks for a generated object only under its workload's name.
+pub const MISLABELLED: &str = "label app.kubernetes.io/managed-by=podwright-controller is only for an object with its workload's name";
 /// Selects the objects without [`GENERATED`].
 pub(crate) const NOT_GENERATED: &str = "app.kubernetes.io/managed-by!=podwright-controller";
 /// The Node label that pins a Pod to one Node.

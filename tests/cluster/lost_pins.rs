@@ -122,14 +122,14 @@ fn records_of_the_first_release_place_the_first_pods_of_a_workload_that_comes_la
 }
 
 #[test]
-fn past_etcds_limit_a_moved_pod_loses_its_record_and_an_event_says_why() {
+fn past_etcds_limit_the_records_stay_and_an_event_says_why() {
     let cluster = Sticky::start(&json!({}), |_| {});
     let api = &cluster.api;
     let names: Vec<_> = (0..8).map(|ordinal| format!("db-{ordinal}")).collect();
     let annotate = |name: &str, size| {
         api.patch(&pod(name), json!({"metadata": {"annotations": {"blob": "x".repeat(size)}}}))
     };
-    let mut places = cluster.deploy(&stateful_set(
+    let places = cluster.deploy(&stateful_set(
         "db",
         8,
         json!({"metadata": {"annotations": {"kruise.io/persistent-pod-annotations": "blob"}}}),
@@ -138,7 +138,6 @@ fn past_etcds_limit_a_moved_pod_loses_its_record_and_an_event_says_why() {
     eventually(true, || api.get(&state("db")).to_string().len() > 7 * 210_000);
 
     annotate("db-0", 250_000);
-    places.remove("db-0");
-    eventually(places, || cluster.recorded("db"));
-    eventually(["TooManyRecords"], || cluster.warnings("db"));
+    eventually(true, || cluster.warnings("db").contains(&"TooManyRecords".to_owned()));
+    assert_eq!(cluster.recorded("db"), places);
 }

@@ -141,6 +141,15 @@ fn a_running_pods_record_stays_as_it_was_changed_until_the_pod_is_replaced() {
     cluster.cordon("c", false);
     cluster.api.delete(&pod("db-1"), "Background");
     assert_eq!(cluster.run("db", 0..2)["db-1"], "c");
+
+    // A host name brings its zone along, and an orphan is never evicted.
+    eventually(true, || cluster.recorded("db")["db-1"] == "c");
+    cluster.api.delete(&stateful_set("db", 2, json!({})), "Orphan");
+    eventually(Value::Null, || cluster.api.get(&pod("db-1"))["metadata"]["ownerReferences"].take());
+    let said = format!(
+        "move data/db-1 from {HOST}=c,{ZONE}=zone-c to {HOST}=b,{ZONE}=zone-b\nleave data/db-1 running: it has no owner to replace it\n"
+    );
+    assert_eq!(pins(&format!("move db-1 {HOST}=b -n data --evict")), (0, said, String::new()));
 }
 
 #[test]

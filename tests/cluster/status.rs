@@ -97,8 +97,11 @@ fn status_tells_what_is_in_force_and_how_to_mend_the_rest() {
     )]);
     api.patch(&policy, json!({"spec": {"settings": {"livenessBackup": {"sidecars": null}}}}));
 
-    api.delete(&chart::of_kind(&objects, "CustomResourceDefinition")[0], "Background");
+    for kind in ["CustomResourceDefinition", "ValidatingAdmissionPolicyBinding"] {
+        api.delete(&chart::of_kind(&objects, kind)[0], "Background");
+    }
     fails_with(&[
         "CRD the cluster has no PersistentPodState CRD; podwright's chart installs it with the controller",
+        "outages no ValidatingAdmissionPolicy makes recorded Pods wait for the policy server; apply the chart again",
     ]);
 }

@@ -5,7 +5,7 @@ use crate::{
     admission::{Denial, Operation, Outcome, Request},
     cluster::Cluster,
     document::Json,
-    kruise::{GENERATED, Spec, TargetRef, read_part},
+    kruise::{GENERATED, MISLABELLED, Spec, TargetRef, read_part},
     names::printable,
     pod::label,
 };
@@ -37,13 +37,9 @@ impl StickyPlacement {
             faults.push("spec.targetRef cannot be changed".to_owned());
         }
         faults.extend(spec.faults());
-        // The policy looks for a generated object only under its workload's name.
         if new.peek(&label(GENERATED.0)).as_deref() == Some(GENERATED.1) && own_name != target.name
         {
-            let (key, value) = GENERATED;
-            faults.push(format!(
-                "label {key}={value} is only for an object with its workload's name"
-            ));
+            faults.push(MISLABELLED.to_owned());
         }
         if target_is_sound {
             let TargetRef { kind, name, .. } = target;

@@ -16,7 +16,6 @@ use kube::{
     api::{ApiResource, GroupVersionKind, ListParams},
     config::{KubeConfigOptions, Kubeconfig},
 };
-use podwright::kruise;
 use podwright_controller::runtime::{ApiServer, Error, in_time};
 use serde::de::DeserializeOwned;
 
@@ -139,10 +138,6 @@ impl Session {
 fn resource(api_version: &str, kind: &str, plural: &str) -> ApiResource {
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(group, version, kind), plural)
-}
-
-fn states() -> ApiResource {
-    resource(kruise::API_VERSION, kruise::KIND, kruise::PLURAL)
 }
 
 const NO_CRD: &str =

@@ -41,6 +41,16 @@ pub fn action<'s>(
             return Action::Refuse("Unreadable", format!("nothing is recorded for it: {error}"));
         }
         (Ok(Some(spec)), ..) => spec,
+        // This workload never opted in, so it has not opted out: its manifest may lack annotations.
+        (Ok(None) | Err(Refusal::NoTopology), _, Some(state)) if state.controller().is_none() => {
+            let name = &state.key.name;
+            return Action::Refuse(
+                "NotAdopted",
+                format!(
+                    "PersistentPodState {name} was restored or orphaned, and still pins this workload's Pods; opt the workload in again, or delete that object"
+                ),
+            );
+        }
         (Ok(None) | Err(Refusal::NoTopology), _, Some(state)) => return Action::Delete(state),
         (Ok(None), ..) => return Action::Nothing,
         (Err(refusal), ..) => {
@@ -155,6 +165,7 @@ mod tests {
             workload("true", "zone,rack"),
         );
         assert_eq!(decide(&opted_in, Some(&orphan)), Update(&orphan, spec()));
+        assert_eq!(refusal(decide(&workload("", ""), Some(&orphan))), Some("NotAdopted"));
         assert_eq!(decide(&opted_in, Some(&generated("older db"))), Nothing);
         assert_eq!(decide(&Workload { is_terminating: true, ..opted_in }, Some(&orphan)), Nothing);
     }

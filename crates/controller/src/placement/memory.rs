@@ -4,7 +4,7 @@
 
 use std::{
     cell::RefCell,
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, HashMap},
     rc::Rc,
     time::Duration,
 };
@@ -34,8 +34,8 @@ pub struct Memory {
     pub departures: BTreeMap<String, Rc<Departure>>,
     /// Tells a deleted workload from one that is yet to come, as after a restore.
     pub was_deleted: bool,
-    /// The Pods that were evicted, each with the deleted Node that it was pinned to.
-    pub evicted: BTreeSet<(String, String)>,
+    /// When each Pod was evicted for being pinned to a deleted Node.
+    pub evicted: BTreeMap<String, Instant>,
     /// The version of a PersistentPodState that our last write replaced.
     pub replaced_version: Option<String>,
     /// When the writes so far would have ended, had each been followed by its pause.

@@ -11,8 +11,9 @@ mod memory;
 pub mod model;
 pub mod pins;
 mod reconcile;
-pub mod recording;
+mod recording;
 mod routing;
+pub mod store;
 mod world;
 
 use std::time::Duration;

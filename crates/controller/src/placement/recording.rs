@@ -69,23 +69,35 @@ pub fn has_annotations_of(pod: &Pod, state: &PersistentPodState, recorded: &Labe
 
 /// What to try when `attempt` is too large to replace `stored`. `None` if nothing is left to try.
 ///
-/// New records give way first, half at a time. Then the changed ones go altogether, since a Pod
-/// with no record is better than one that is sent back to a place that it left.
+/// New records give way first, half at a time. Then the Pods that have not moved keep their old
+/// records. Last, the records of moved Pods go, lest those Pods be sent back to a place that they left.
 pub fn smaller(stored: &Status, attempt: &Status) -> Option<Status> {
     let (old, mut next) = (&stored.pod_states, attempt.clone());
-    let added = attempt.pod_states.keys().filter(|name| !old.contains_key(*name));
-    let added: Vec<_> = added.collect();
-    if added.is_empty() {
-        next.pod_states.retain(|name, record| old.get(name) == Some(record));
-    }
+    let added = Vec::from_iter(attempt.pod_states.keys().filter(|name| !old.contains_key(*name)));
     for name in &added[added.len() / 2..] {
         next.pod_states.remove(*name);
+    }
+    if next == *attempt {
+        for (record, old) in
+            next.pod_states.iter_mut().filter_map(|(name, it)| Some((it, old.get(name)?)))
+        {
+            let mut labels = old.node_topology_labels.iter();
+            if labels.all(|(key, value)| {
+                record.node_topology_labels.get(key).is_none_or(|it| it == value)
+            }) && record.node_name == old.node_name
+            {
+                record.clone_from(old);
+            }
+        }
+    }
+    if next == *attempt {
+        next.pod_states.retain(|name, record| old.get(name) == Some(record));
     }
     (next != *attempt).then_some(next)
 }
 
 /// The merge patch from `old` to `new`. Unlike a replacement, it keeps fields that we do not know.
-pub fn status_patch(old: &Status, new: &Status) -> Value {
+pub(super) fn status_patch(old: &Status, new: &Status) -> Value {
     fn diff(old: &Value, new: &Value) -> Value {
         let (Some(old), Some(new)) = (old.as_object(), new.as_object()) else {
             return new.clone();

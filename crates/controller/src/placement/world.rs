@@ -4,12 +4,12 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use futures::future::join_all;
 use kube::api::GroupVersionKind;
-use podwright::kruise;
 
 use super::{
     kinds::{self, Kinds},
     memory::Memories,
     model::{GroupKind, Node, PersistentPodState, Pod, WirePod, Workload, WorkloadKey},
+    store,
 };
 use crate::runtime::{Readiness, Runtime, cache::Cache, queue::Queue, watch::Watch};
 
@@ -58,9 +58,11 @@ impl World {
         readiness: &Readiness,
     ) {
         let on_progress = &|| {
-            // A workload kind does not count: its CRD may be absent, which stops nothing else.
-            let synced = [self.pods.synced(), self.nodes.synced(), self.states.synced()];
-            readiness.set(synced.iter().all(Option::is_some));
+            // Other workload kinds do not count: their CRDs may be absent, which stops nothing else.
+            let native = self.workloads.iter().filter(|(kind, _)| kind.group == "apps");
+            let mut synced = native.map(|(_, (_, cache))| cache.synced());
+            let rest = [self.pods.synced(), self.nodes.synced(), self.states.synced()];
+            readiness.set(synced.all(|it| it.is_some()) && rest.iter().all(Option::is_some));
             queue.extend(self.every_task());
         };
         let workloads = self.workloads.iter().map(|(group_kind, (version, cache))| {
@@ -71,7 +73,6 @@ impl World {
             )
         });
         let core = |kind| GroupVersionKind::gvk("", "v1", kind);
-        let states = GroupVersionKind::gvk(kruise::GROUP, "v1alpha1", kruise::KIND);
         futures::join!(
             Watch { runtime, kind: core("Pod"), cache: &self.pods, on_progress }.run(
                 |it, old| self.kept_of(it, old),
@@ -79,7 +80,7 @@ impl World {
             ),
             Watch { runtime, kind: core("Node"), cache: &self.nodes, on_progress }
                 .run(|it, _| Some(it.into()), |change| queue.extend(self.after_node(change))),
-            Watch { runtime, kind: states, cache: &self.states, on_progress }
+            Watch { runtime, kind: store::kind(), cache: &self.states, on_progress }
                 .run(|it, _| Some(it.into()), |change| queue.extend(self.after_state(change))),
             join_all(workloads),
         );

@@ -68,11 +68,7 @@ impl<T: Cached> Watch<'_, T> {
                         info!(kind = self.label(), "cache synced");
                         (self.on_progress)();
                     }
-                    Update::Failed(watcher::Error::InitialListFailed(kube::Error::Api(it)))
-                        if it.code == 403 =>
-                    {
-                        self.refuse()
-                    }
+                    Update::Failed(error) if is_forbidden(&error) => break,
                     // kube cannot parse a watch's own 404, so discovery has to tell.
                     Update::Failed(_) if self.find().await.is_err_and(|it| it.is_not_served()) => {
                         break;
@@ -82,6 +78,7 @@ impl<T: Cached> Watch<'_, T> {
             }
             self.refuse();
             self.cache.all().iter().for_each(|(key, _)| put(key, None, None));
+            tokio::time::sleep(DISCOVERY_INTERVAL).await;
         }
     }
 
@@ -119,4 +116,12 @@ impl<T: Cached> Watch<'_, T> {
             tokio::time::sleep(DISCOVERY_INTERVAL).await;
         }
     }
+}
+
+fn is_forbidden(error: &watcher::Error) -> bool {
+    use watcher::Error::{InitialListFailed, WatchFailed, WatchStartFailed};
+    let (InitialListFailed(cause) | WatchStartFailed(cause) | WatchFailed(cause)) = error else {
+        return false;
+    };
+    matches!(cause, kube::Error::Api(status) if status.code == 403)
 }

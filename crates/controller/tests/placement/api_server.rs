@@ -99,6 +99,11 @@ impl Store {
         self.announce(plural, "DELETED", &object);
     }
 
+    /// As the real server does every few minutes.
+    pub fn end_watches(&mut self) {
+        self.watchers.clear();
+    }
+
     fn announce(&mut self, plural: &str, verb: &str, object: &Value) {
         // As in the real server, the type comes first.
         let line = format!("{{\"type\":\"{verb}\",\"object\":{object}}}\n");

@@ -103,3 +103,21 @@ async fn a_kind_counts_as_unwatched_only_once_the_config_map_is_read() {
     };
     cluster.run(test).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_right_that_is_taken_away_makes_the_job_not_ready() {
+    let cluster = Cluster::new();
+    let test = async {
+        cluster.store().faults.insert("GET /apis/apps/v1/statefulsets", Fault::Refuse(403));
+        cluster.store().end_watches();
+        settle().await;
+        assert_eq!(
+            cluster.runtime.health.obstacle().unwrap(),
+            "the caches of job placement have not synced"
+        );
+        cluster.store().faults.clear();
+        settle().await;
+        assert_eq!(cluster.runtime.health.obstacle(), None);
+    };
+    cluster.run(test).await;
+}

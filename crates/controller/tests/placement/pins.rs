@@ -74,6 +74,14 @@ async fn a_pending_pod_is_evicted_once_when_its_node_is_deleted() {
         leave_pending(&cluster, "db-0", json!({HOST: "a"}));
         settle().await;
         assert_eq!(pods(), json!(["db-0", "db-1"]));
+        // A Node of that name comes and goes again.
+        cluster.put("nodes", "a", json!({"metadata": {"labels": {HOST: "a"}}}));
+        cluster.run_pod("db-0", "a");
+        settle().await;
+        leave_pending(&cluster, "db-0", json!({HOST: "a"}));
+        cluster.store().delete("nodes", "a");
+        settle().await;
+        assert_eq!(pods(), json!(["db-1"]));
     };
     cluster.run(test).await;
 }

@@ -221,6 +221,11 @@ async fn past_the_size_limit_no_record_names_a_place_that_its_pod_left() {
              record fewer keys or annotations, or split the workload"
             ]
         );
+        // A Pod that has not moved keeps its record, even if a new key does not fit.
+        let size = cluster.store().get(STATES, "db").to_string().len();
+        cluster.store().size_limit = Some(size + 30);
+        cluster.create_set("db", 4, &format!("zone,{HOST}"));
+        assert_eq!(cluster.zones("db").await, json!({"db-0": "b", "db-2": "a"}));
         let writes = cluster.count(WRITES);
         settle().await;
         assert_eq!(cluster.count(WRITES), writes);

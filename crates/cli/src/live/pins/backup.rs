@@ -13,17 +13,17 @@ use podwright::{
     yaml::{Documents, Yaml},
 };
 use podwright_controller::{
-    placement::model::{PersistentPodState, WireState},
+    placement::{
+        model::{PersistentPodState, WireState},
+        store,
+    },
     runtime::{Error, ObjectKey, in_time},
 };
 use serde_json::{Value, json};
 
-use super::{
-    DryRun,
-    change::{mark_released, write_records},
-};
+use super::{DryRun, change::mark_released};
 use crate::{
-    live::{NO_CRD, Session, print_json, remark, say, states},
+    live::{NO_CRD, Session, print_json, remark, say},
     preview::{Remark, Source, to_value},
     terminal,
 };
@@ -35,11 +35,11 @@ const ATTEMPTS: usize = 10;
 fn portable(object: DynamicObject) -> DynamicObject {
     let ObjectMeta { name, namespace, labels, annotations, .. } = object.metadata;
     let metadata = ObjectMeta { name, namespace, labels, annotations, ..ObjectMeta::default() };
-    DynamicObject { metadata, ..DynamicObject::new("", &states()).data(object.data) }
+    DynamicObject { metadata, ..DynamicObject::new("", &store::resource()).data(object.data) }
 }
 
 pub async fn save(session: &Session, namespace: Option<&str>) -> Result<ExitCode> {
-    let api = session.api.of(&states(), namespace.unwrap_or_default());
+    let api = session.api.of(&store::resource(), namespace.unwrap_or_default());
     let items =
         session.list(api, Default::default(), |it| Some(portable(it))).await?.context(NO_CRD)?;
     let records = items.iter().filter_map(|it| it.data["status"]["podStates"].as_object());
@@ -150,12 +150,12 @@ async fn restore_one(
     dry_run: &DryRun,
 ) -> Result<String> {
     let Saved { key, object, status } = saved;
-    let mut live: Option<WireState> = session.api.get(&states(), key).await?;
+    let mut live: Option<WireState> = session.api.get(&store::resource(), key).await?;
     let is_new = live.is_none();
     if is_new && !dry_run.is_on() {
-        let api = session.api.of::<DynamicObject>(&states(), &key.namespace);
+        let api = session.api.of::<DynamicObject>(&store::resource(), &key.namespace);
         in_time(api.create(&Default::default(), object)).await?;
-        live = session.api.get(&states(), key).await?;
+        live = session.api.get(&store::resource(), key).await?;
     }
     let live = live.as_ref().map(PersistentPodState::from).unwrap_or_default();
     live.unreadable.clone().map_or(Ok(()), Err)?;
@@ -173,7 +173,7 @@ async fn restore_one(
     }
     if restored > 0 && !dry_run.is_on() {
         mark_released(session, differing.iter().filter(|_| overwrite)).await?;
-        write_records(session, &live, &new, Some(&live.resource_version)).await?;
+        store::write(&session.api, &live, &new, true).await?;
     }
     let created = if is_new { "created, " } else { "" };
     Ok(match differing.len() {

@@ -5,14 +5,14 @@ use std::{collections::BTreeMap, process::ExitCode};
 use anyhow::{Context, Result, anyhow, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::api::Patch;
-use podwright::kruise::{HOSTNAME, Labels, PodState, RELEASED_ANNOTATION, Status};
+use podwright::kruise::{HOSTNAME, Labels, PodState, RELEASED_ANNOTATION};
 use podwright_controller::{
     placement::{
         model::{PersistentPodState, WireMetadata},
         pins::describe,
-        recording::status_patch,
+        store,
     },
-    runtime::{Error, ObjectKey, in_time},
+    runtime::{ObjectKey, in_time},
 };
 use serde_json::json;
 
@@ -20,7 +20,7 @@ use super::{
     How, Place, evict, label,
     survey::{Entry, Survey},
 };
-use crate::live::{Session, remark, resource, say, states};
+use crate::live::{Session, remark, resource, say};
 
 const CONCURRENT_WRITES: usize = 16;
 
@@ -82,7 +82,7 @@ impl Change {
         if !how.dry_run.is_on() {
             mark_released(session, pods.iter().map(|it| &it.key)).await?;
             for (state, status) in changed.into_values() {
-                write_records(session, state, &status, None)
+                store::write(&session.api, state, &status, false)
                     .await
                     .map_err(|error| session.explain(error))?;
             }
@@ -141,10 +141,17 @@ impl Change {
                 labels = narrower;
             }
         }
+        // A host name settles the rest of the place too.
         let node_name = node_with(&labels)
             .filter(|_| labels.contains_key(HOSTNAME))
             .cloned()
             .unwrap_or_default();
+        let known = nodes
+            .get(&node_name)
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| keys.contains(&key.as_str()));
+        labels.extend(known.map(|(key, value)| (key.clone(), value.clone())));
         Ok(PodState { node_name, node_topology_labels: labels, ..old })
     }
 }
@@ -165,21 +172,4 @@ pub async fn mark_released(
         }
     };
     stream::iter(pods).map(Ok).try_for_each_concurrent(CONCURRENT_WRITES, &mark).await
-}
-
-/// Writes just the records that differ. With a `version`, only over that version of the object.
-pub async fn write_records(
-    session: &Session,
-    state: &PersistentPodState,
-    status: &Status,
-    version: Option<&str>,
-) -> Result<(), Error> {
-    let mut patch = json!({"status": status_patch(&state.status, status)});
-    if let Some(version) = version {
-        patch["metadata"]["resourceVersion"] = version.into();
-    }
-    let api = session.api.of::<WireMetadata>(&states(), &state.key.namespace);
-    in_time(api.patch_status(&state.key.name, &Default::default(), &Patch::Merge(patch)))
-        .await
-        .map(drop)
 }

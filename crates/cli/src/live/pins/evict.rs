@@ -18,6 +18,9 @@ const INTERVAL: Duration = Duration::from_secs(1);
 /// Pods that are not Ready go first. A Ready Pod goes only once its workload is whole again.
 pub async fn in_turn(session: &Session, entries: Vec<&Entry>, how: &How) -> Result<()> {
     let mut pods: Vec<_> = entries.iter().filter_map(|it| Some((*it, it.pod.as_ref()?))).collect();
+    for (entry, _) in pods.extract_if(.., |(_, pod)| pod.owner_uid.is_none()) {
+        say(&format!("leave {} running: it has no owner to replace it", entry.key))?;
+    }
     pods.sort_by_key(|(_, pod)| pod.is_ready);
     let (timeout, mut away) = (how.timeout.unsigned_abs(), Vec::<(&Entry, &Pod)>::new());
     for (index, &(entry, pod)) in pods.iter().enumerate() {

@@ -8,12 +8,13 @@ use podwright_controller::{
     placement::{
         model::{PersistentPodState, Pod, WireMetadata, WirePod, WireState},
         pins::{Trouble, trouble},
+        store,
     },
     runtime::ObjectKey,
 };
 
 use super::Place;
-use crate::live::{NO_CRD, Session, remark, resource, states};
+use crate::live::{NO_CRD, Session, remark, resource};
 
 pub struct Survey {
     /// Empty for all.
@@ -35,8 +36,9 @@ impl Entry {
         self.state.status.pod_states.get(&self.key.name)
     }
 
-    pub fn trouble(&self) -> Option<Trouble> {
-        trouble(&self.state, &self.key.name, self.pod.as_ref()?, &Labels::new())
+    pub fn trouble(&self, nodes: &BTreeMap<String, Labels>) -> Option<Trouble> {
+        let node = self.record().and_then(|it| nodes.get(&it.node_name));
+        trouble(&self.state, &self.key.name, self.pod.as_ref()?, node.unwrap_or(&Labels::new()))
     }
 
     /// Whether its record is there, or its Pod still is after the record was changed.
@@ -70,7 +72,7 @@ impl Survey {
         needs_nodes: bool,
     ) -> Result<Self> {
         let (api, all) = (&session.api, kube::api::ListParams::default);
-        let states = session.list(api.of(&states(), namespace), all(), |it: WireState| {
+        let states = session.list(api.of(&store::resource(), namespace), all(), |it: WireState| {
             let state = PersistentPodState::from(&it);
             if let Some(error) = &state.unreadable {
                 remark(&format!("warning: skipped PersistentPodState {}: {error}", state.key));
@@ -107,7 +109,12 @@ impl Survey {
         }
 
         let (labels, mut nodes) = (place.labels(), BTreeMap::new());
-        if needs_nodes || !labels.is_empty() {
+        let needs_nodes = needs_nodes || !labels.is_empty();
+        if needs_nodes
+            || entries
+                .values()
+                .any(|it| it.pod.as_ref().is_some_and(|pod| pod.constraints.is_some()))
+        {
             let listed = session.list(
                 api.of(&resource("v1", "Node", "nodes"), ""),
                 all(),
@@ -115,7 +122,10 @@ impl Survey {
                     Some((it.metadata.name?, it.metadata.labels.unwrap_or_default()))
                 },
             );
-            nodes.extend(listed.await?.into_iter().flatten());
+            // For a pending Pod the Nodes only sharpen the status, and a tenant may not list them.
+            let listed =
+                listed.await.or_else(|error| if needs_nodes { Err(error) } else { Ok(None) })?;
+            nodes.extend(listed.into_iter().flatten());
         }
         let mut entries: Vec<_> = entries.into_values().collect();
         entries.retain(|it| !place.is_given() || it.is_at(place.node.as_ref(), &labels, &nodes));

@@ -29,7 +29,7 @@ struct Row<'r> {
 }
 
 impl<'r> Row<'r> {
-    fn of(entry: &'r Entry) -> Self {
+    fn of(entry: &'r Entry, survey: &Survey) -> Self {
         let Entry { key, state, pod } = entry;
         let record = entry.record().cloned().unwrap_or_default();
         let pinned_to: Labels = record.values(state.spec.required_keys()).collect();
@@ -37,7 +37,7 @@ impl<'r> Row<'r> {
         prefers.retain(|key, _| {
             !pinned_to.contains_key(key) && state.spec.topology_keys().any(|it| it == key)
         });
-        let status = match (pod, entry.trouble()) {
+        let status = match (pod, entry.trouble(&survey.nodes)) {
             (None, _) => "NoPod",
             (_, Some(Trouble::Stuck(_))) => "Stuck",
             (_, Some(Trouble::Ignored(_))) => "RecordIgnored",
@@ -77,7 +77,7 @@ impl<'r> Row<'r> {
 }
 
 pub fn print(survey: &Survey, format: Format) -> Result<ExitCode> {
-    let rows = survey.entries.iter().map(Row::of);
+    let rows = survey.entries.iter().map(|entry| Row::of(entry, survey));
     match format {
         Format::Json => print_json(&json!({"items": Vec::from_iter(rows)}))?,
         Format::Table if survey.entries.is_empty() => {

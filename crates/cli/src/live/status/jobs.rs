@@ -20,16 +20,14 @@ pub async fn crd(session: &Session, api_version: &str) -> Finding {
     Ok(format!("PersistentPodState is served at {api_version}"))
 }
 
-pub async fn controller(session: &Session) -> Finding {
-    if deployment(session, "placement").await?.is_none()
-        && session.serves(kruise::API_VERSION, "CloneSet").await?
-    {
+pub async fn controller(session: &Session, is_deployed: bool) -> Finding {
+    if !is_deployed && session.serves(kruise::API_VERSION, "CloneSet").await? {
         return Ok("off, since OpenKruise keeps the records".to_owned());
     }
     Ok(ready(session, "placement", "controller.enabled").await?.1)
 }
 
-async fn deployment(session: &Session, job: &str) -> Result<Option<Deployment>> {
+pub async fn deployment(session: &Session, job: &str) -> Result<Option<Deployment>> {
     let labels = format!("app.kubernetes.io/part-of=podwright,app.kubernetes.io/component={job}");
     Ok(session.all(ListParams::default().labels(&labels)).await?.pop())
 }

@@ -7,6 +7,7 @@ mod probe;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use podwright::kruise;
 use serde_json::{Value, json};
 
 use super::{Flags, Session, print_table};
@@ -62,10 +63,14 @@ async fn check(session: &Session, namespace: Option<&str>) -> Result<Report> {
         report.add("classes", policies::classes(session, label, namespace).await);
     }
     let placing = settings.iter().find_map(|it| it["persistentPodState"]["apiVersion"].as_str());
-    if let Some(api_version) = placing
+    let has_controller = jobs::deployment(session, "placement").await?.is_some();
+    if let Some(api_version) = placing.or(has_controller.then_some(kruise::API_VERSION))
         && report.add("CRD", jobs::crd(session, api_version).await)
     {
-        report.add("controller", jobs::controller(session).await);
+        report.add("controller", jobs::controller(session, has_controller).await);
+    }
+    if placing.is_some() {
+        report.add("outages", policies::recorded_pods_wait(session, &deployed).await);
     }
     if settings.iter().any(|it| it["livenessBackup"]["probes"] == "Hold") {
         match jobs::ready(session, "liveness", "guard.enabled").await {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
 use k8s_openapi::api::{
+    admissionregistration::v1::{ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding},
     apps::v1::Deployment,
     authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec},
     core::v1::Namespace,
@@ -14,6 +15,7 @@ use kube::{
     api::{DynamicObject, ListParams},
 };
 use podwright::{
+    kruise,
     names::api_group,
     policies::{ALL, Combined},
     reach::resolve,
@@ -158,4 +160,20 @@ pub async fn classes(session: &Session, label: &str, only: Option<&str>) -> Find
         }
     }
     Ok(format!("{} namespace(s) name a PriorityClass, and each exists", namespaces.len()))
+}
+
+/// A webhook that fails open needs the API server's own check, or an outage would cost pins.
+pub async fn recorded_pods_wait(session: &Session, deployed: &[Deployed]) -> Finding {
+    let mut placing = deployed.iter().filter(|it| it.policies.persistent_pod_state.is_some());
+    if placing.any(|it| it.spec["failurePolicy"] == "Ignore") {
+        let checks = session.all::<ValidatingAdmissionPolicy>(Default::default()).await?;
+        let bindings = session.all::<ValidatingAdmissionPolicyBinding>(Default::default()).await?;
+        let bound = BTreeSet::from_iter(bindings.into_iter().filter_map(|it| it.spec?.policy_name));
+        let kinds = checks.into_iter().filter(|it| bound.contains(&it.name_any()));
+        ensure!(
+            kinds.filter_map(|it| it.spec?.param_kind?.kind).any(|kind| kind == kruise::KIND),
+            "no ValidatingAdmissionPolicy makes recorded Pods wait for the policy server; apply the chart again"
+        );
+    }
+    Ok("recorded Pods would wait for the policy server".to_owned())
 }

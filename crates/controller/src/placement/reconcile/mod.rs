@@ -16,6 +16,7 @@ use kube::{
     Api,
     api::{ApiResource, DynamicObject},
 };
+use podwright::kruise;
 pub use report::Gauges;
 use tokio::time::Instant;
 use tracing::{debug, warn};
@@ -132,7 +133,10 @@ impl<'r> Reconciler<'r> {
     fn fault_of(&self, state: &PersistentPodState) -> Option<(&'static str, String)> {
         let kind = &state.target.kind;
         let until = |it| format!("nothing is recorded until {}/{} {it}", kind.group, kind.kind);
-        let faults = state.spec.faults();
+        let mut faults = state.spec.faults();
+        if state.is_generated && state.key != state.target.object {
+            faults.push(kruise::MISLABELLED.to_owned());
+        }
         Some(match (&state.unreadable, self.world.workloads.get(kind)) {
             (Some(error), _) => ("Unreadable", format!("nothing is recorded here: {error}")),
             (_, None) if self.world.knows_custom_kinds => {

@@ -1,9 +1,10 @@
 //! Tells of the Pods whose records do not work out, and frees those whose Node is gone.
 
-use std::rc::Rc;
+use std::{rc::Rc, time::Duration};
 
 use podwright::kruise::Labels;
 use prometheus_client::metrics::{family::Family, gauge::Gauge};
+use tokio::time::Instant;
 
 use super::Pass;
 use crate::{
@@ -13,6 +14,9 @@ use crate::{
     },
     runtime::{Error, Health, Notice, ObjectKey},
 };
+
+/// A policy without `releaseWhenNodeGone` pins the successor again, and evictions must not loop.
+const EVICT_AGAIN: Duration = Duration::from_secs(10 * 60);
 
 pub(super) struct Troubled {
     key: ObjectKey,
@@ -130,20 +134,24 @@ impl Pass<'_> {
 
     /// A Pod's `nodeSelector` cannot change, so only its successor can come without the pin.
     pub(super) async fn release(&self, troubled: &[Troubled]) -> Result<(), Error> {
+        let is_ready = |name: &str| {
+            self.world.pods.get(&self.key.object.sibling(name)).is_some_and(|it| it.is_ready)
+        };
+        self.remembered(|it| {
+            it.evicted.retain(|name, time| time.elapsed() < EVICT_AGAIN && !is_ready(name))
+        });
         for Troubled { key, pod, state, trouble } in troubled {
             let Trouble::Stuck(pin) = trouble else { continue };
             let Some(node) = pins::awaited_node(state, &key.name, pin) else { continue };
-            // If the successor is pinned again, evicting it too would never end.
-            let eviction = (key.name.clone(), node.to_owned());
             if self.world.nodes.get(&ObjectKey::cluster_wide(node)).is_some()
-                || self.remembered(|it| it.evicted.contains(&eviction))
+                || self.remembered(|it| it.evicted.contains_key(&key.name))
                 || self.fresh_node(node).await?.is_some()
             {
                 continue;
             }
             self.runtime.health.wrote("evict");
             self.runtime.api.evict(key, &pod.uid).await?;
-            self.remembered(|it| it.evicted.insert(eviction));
+            self.remembered(|it| it.evicted.insert(key.name.clone(), Instant::now()));
             let text =
                 format!("evicted this pending Pod, which was pinned to the deleted Node {node}");
             let about = key.reference(&self.served.pods, &pod.uid);

@@ -1,17 +1,12 @@
 //! Stores a PersistentPodState's records, or as many as there is room for.
 
-use kube::api::Patch;
 use podwright::kruise::Status;
-use serde_json::json;
 use tracing::info;
 
 use super::Pass;
 use crate::{
-    placement::{
-        model::{PersistentPodState, WireMetadata},
-        recording::{smaller, status_patch},
-    },
-    runtime::{Error, in_time},
+    placement::{model::PersistentPodState, recording::smaller, store},
+    runtime::Error,
 };
 
 impl Pass<'_> {
@@ -42,18 +37,10 @@ impl Pass<'_> {
         if *status == state.status {
             return Ok(());
         }
-        let patch = Patch::Merge(json!({
-            "metadata": {"resourceVersion": state.resource_version},
-            "status": status_patch(&state.status, status),
-        }));
-        // The answer has every record again, and only its version is needed.
-        let api = self.runtime.api.of::<WireMetadata>(&self.served.states, &state.key.namespace);
         let records = status.pod_states.len();
         self.runtime.health.wrote("status");
         self.remembered(|it| it.count_write(records));
-        let stored =
-            in_time(api.patch_status(&state.key.name, &Default::default(), &patch)).await?;
-        if stored.metadata.resource_version.as_ref() != Some(&state.resource_version) {
+        if store::write(&self.runtime.api, state, status, true).await? {
             self.remembered(|it| it.replaced_version = Some(state.resource_version.clone()));
         }
         info!(state = %state.key, records, "recorded");
