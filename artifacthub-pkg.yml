@@ -196,7 +196,7 @@ annotations:
       resources:
       - podchaperons
 containersImages:
-- image: registry.example/podwright/podwright:v0.1.0
+- image: registry.example/podwright/podwright:v0.2.0
   name: policy
 createdAt: "2027-01-02T00:00:00Z"
 description: Runs any of podwright's five Pod policies in one webhook call
@@ -212,4 +212,4 @@ provider:
   name: podwright
 recommendations:
 - url: https://artifacthub.io/packages/helm/kubewarden/kubewarden-controller
-version: "0.1.0"
+version: "0.2.0"

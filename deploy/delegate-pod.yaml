@@ -6,7 +6,7 @@ metadata:
   name: "podwright-5-delegate-pod"
 spec:
   policyServer: "default"
-  module: "registry://registry.example/podwright/delegate-pod:v0.1.0"
+  module: "registry://registry.example/podwright/delegate-pod:v0.2.0"
   mode: protect
   mutating: true
   failurePolicy: Fail

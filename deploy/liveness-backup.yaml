@@ -8,7 +8,7 @@ metadata:
   name: "podwright-2-liveness-backup"
 spec:
   policyServer: "default"
-  module: "registry://registry.example/podwright/liveness-backup:v0.1.0"
+  module: "registry://registry.example/podwright/liveness-backup:v0.2.0"
   mode: protect
   mutating: true
   failurePolicy: Ignore

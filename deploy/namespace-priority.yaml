@@ -23,7 +23,7 @@ metadata:
   name: "podwright-1-namespace-priority"
 spec:
   policyServer: "default"
-  module: "registry://registry.example/podwright/namespace-priority:v0.1.0"
+  module: "registry://registry.example/podwright/namespace-priority:v0.2.0"
   mode: protect
   mutating: true
   failurePolicy: Fail

@@ -61,7 +61,7 @@ metadata:
   name: "podwright-4-persistent-pod-state"
 spec:
   policyServer: "default"
-  module: "registry://registry.example/podwright/persistent-pod-state:v0.1.0"
+  module: "registry://registry.example/podwright/persistent-pod-state:v0.2.0"
   mode: protect
   mutating: true
   failurePolicy: Ignore

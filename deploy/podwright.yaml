@@ -64,7 +64,7 @@ metadata:
   name: "podwright"
 spec:
   policyServer: "default"
-  module: "registry://registry.example/podwright/podwright:v0.1.0"
+  module: "registry://registry.example/podwright/podwright:v0.2.0"
   mode: protect
   mutating: true
   failurePolicy: Ignore
@@ -103,7 +103,7 @@ metadata:
   name: "podwright-priority"
 spec:
   policyServer: "default"
-  module: "registry://registry.example/podwright/podwright:v0.1.0"
+  module: "registry://registry.example/podwright/podwright:v0.2.0"
   mode: protect
   mutating: true
   failurePolicy: Fail
@@ -139,7 +139,7 @@ metadata:
   name: "podwright-proxy"
 spec:
   policyServer: "default"
-  module: "registry://registry.example/podwright/podwright:v0.1.0"
+  module: "registry://registry.example/podwright/podwright:v0.2.0"
   mode: protect
   mutating: true
   failurePolicy: Ignore
@@ -178,7 +178,7 @@ metadata:
   name: "podwright-priority-proxy"
 spec:
   policyServer: "default"
-  module: "registry://registry.example/podwright/podwright:v0.1.0"
+  module: "registry://registry.example/podwright/podwright:v0.2.0"
   mode: protect
   mutating: true
   failurePolicy: Fail

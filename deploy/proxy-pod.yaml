@@ -54,7 +54,7 @@ metadata:
   name: "podwright-3-proxy-pod"
 spec:
   policyServer: "default"
-  module: "registry://registry.example/podwright/proxy-pod:v0.1.0"
+  module: "registry://registry.example/podwright/proxy-pod:v0.2.0"
   mode: protect
   mutating: true
   failurePolicy: Ignore

@@ -35,9 +35,16 @@ fn create_state(api: &Api, namespace: &str, name: &str, records: usize) {
         "metadata": {"labels": {"app.kubernetes.io/managed-by": "podwright-controller"}},
         "spec": {"targetRef": {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": name}, "requiredPersistentTopology": {"nodeTopologyKeys": [ZONE]}},
     })));
+    let is_large = records >= 100;
     let records: Value =
         (0..records).map(|ordinal| (format!("{name}-{ordinal}"), record("a"))).collect();
     api.patch_status(&created, json!({"observedGeneration": 1, "podStates": records}));
+    if is_large {
+        api.patch(
+            &created,
+            json!({"metadata": {"labels": {"podwright.io/large": "true"}, "managedFields": [{}]}}),
+        );
+    }
 }
 
 fn pod_of(namespace: &str, set: &str, ordinal: usize) -> Value {
@@ -90,7 +97,7 @@ pub fn bursts() {
     }
     let fetches = || api.metric("apiserver_request_total", &[STATES, r#"verb="GET""#]);
     table(
-        "Bursts of one StatefulSet's Pods, while a record of it is rewritten every 200 ms.",
+        "Bursts of one StatefulSet's Pods, while its records are rewritten as often as the controller would.",
         &[
             "Burst",
             "Placed",
@@ -100,9 +107,9 @@ pub fn bursts() {
             "A record of 1 s ago is seen",
         ],
     );
-    for (title, set, connections) in [
-        ("500 Pods at once, 500 records", "large", 500),
-        ("500 Pods, 32 at a time, 5,000 records", "huge", 32),
+    for (title, set, connections, pause) in [
+        ("500 Pods at once, 500 records", "large", 500, 500),
+        ("500 Pods, 32 at a time, 5,000 records", "huge", 32, 2_000),
     ] {
         let (before, is_over) = (fetches(), AtomicBool::new(false));
         let again = |pause, work: &(dyn Fn(usize) -> f64 + Sync)| {
@@ -120,7 +127,7 @@ pub fn bursts() {
         };
         let (mut placed, mut took) = (0, 0.0);
         let neighbour = thread::scope(|scope| {
-            scope.spawn(|| again(200, &|turn| milliseconds(|| rewrite(&format!("turn-{turn}")))));
+            scope.spawn(|| again(pause, &|turn| milliseconds(|| rewrite(&format!("turn-{turn}")))));
             let pod = || assert_eq!(zone_of(api, &pod_of("data", "neighbour", 0)), "a");
             let neighbour = scope.spawn(move || again(200, &|_| milliseconds(pod)));
             took = milliseconds(|| placed = admit_all(api, set, 500, connections));

@@ -30,6 +30,8 @@ pub const GENERATED: (&str, &str) = ("app.kubernetes.io/managed-by", "podwright-
 pub const MISLABELLED: &str = "label app.kubernetes.io/managed-by=podwright-controller is only for an object with its workload's name";
 /// Selects the objects without [`GENERATED`].
 pub(crate) const NOT_GENERATED: &str = "app.kubernetes.io/managed-by!=podwright-controller";
+/// The label of a generated PersistentPodState with so many records that a fetch is slow.
+pub const LARGE: &str = "podwright.io/large";
 /// The Node label that pins a Pod to one Node.
 pub const HOSTNAME: &str = "kubernetes.io/hostname";
 /// The weights that the scheduler takes.

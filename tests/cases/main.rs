@@ -24,7 +24,10 @@ fn describe(Call { operation, payload, .. }: &Call) -> String {
         "get_resource" => format!("get {}", text("kind")),
         list => {
             let is_wide = list == "list_resources_all" && text("kind") == "PersistentPodState";
-            let labels = if text("label_selector").is_empty() { "" } else { "not generated" };
+            let labels = match text("label_selector") {
+                "app.kubernetes.io/managed-by!=podwright-controller" => "not generated",
+                other => other,
+            };
             let words = ["list", if is_wide { "all" } else { "" }, text("kind"), labels];
             let words = words.into_iter().chain([text("field_selector")]);
             words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")

@@ -108,10 +108,15 @@ cases:
       calls: [list all PersistentPodState not generated, get fresh PersistentPodState, get fresh PersistentPodState, get fresh PersistentPodState, get fresh PersistentPodState]
   - name: a generated object is found by the owner's name
     cluster: [{<<: *state, metadata: {name: db, labels: &generated {app.kubernetes.io/managed-by: podwright-controller}}}]
-    expect: *pinned
+    expect: {<<: *pinned, calls: &by-name [list all PersistentPodState not generated, list all PersistentPodState podwright.io/large, get fresh PersistentPodState]}
+  - name: a generated object that is labelled large is watched for every ordinal
+    cluster: [{<<: *state, metadata: {name: db, labels: {<<: *generated, podwright.io/large: "true"}}}]
+    expect:
+      <<: *pinned
+      calls: [list all PersistentPodState not generated, list all PersistentPodState podwright.io/large, list PersistentPodState metadata.name=db]
   - name: an object in another namespace is not the owner's
     cluster: [{<<: *state, metadata: {name: db, namespace: other}}]
-    expect: {calls: *reads}
+    expect: {calls: *by-name}
   - name: a large workload's object is watched, not fetched
     object: {metadata: {name: db-16}}
     cluster: [{<<: *state, status: {podStates: {db-16: {nodeTopologyLabels: {zone: a}}}}}]
@@ -134,7 +139,7 @@ cases:
   - {name: a Pod with no record in such an object passes, object: {metadata: {name: db-2}}, cluster: [*heavy], expect: {calls: *reads}}
   - name: the owner's group must match too
     object: {metadata: {ownerReferences: [{apiVersion: apps.kruise.io/v1beta1, kind: StatefulSet, name: db, controller: true}]}}
-    expect: {calls: *reads}
+    expect: {calls: *by-name}
   - {name: a Pod with no record is left alone, object: {metadata: {name: db-2}}, expect: {calls: *reads}}
   - name: a record with no labels only marks the Pod
     object: {metadata: {name: db-1}}
@@ -214,7 +219,7 @@ cases:
     cluster: []
     expect:
       denied: [400, "persistent-pod-state: label app.kubernetes.io/managed-by=podwright-controller is only for an object with its workload's name"]
-      calls: *reads
+      calls: *by-name
   - name: a misspelt retention policy is denied
     object: {<<: *written, spec: {<<: *by-zone, persistentPodStateRetentionPolicy: whenDeleted}}
     expect:

@@ -87,6 +87,10 @@ fn pods_that_are_deleted_right_after_ready_are_all_recorded_and_return() {
         }
     });
     eventually(places.clone(), || cluster.recorded("db"));
+    eventually(json!(["true", null]), || {
+        let metadata = api.get(&state("db"))["metadata"].take();
+        json!([metadata["labels"]["podwright.io/large"], metadata["managedFields"]])
+    });
 
     places.keys().for_each(|name| {
         drop(api.send("DELETE", &format!("/api/v1/namespaces/data/pods/{name}"), &Value::Null))

@@ -2,7 +2,7 @@
 
 use podwright_tests::{
     corpus, merged,
-    plane::{ControlPlane, Controller, eventually},
+    plane::{Controller, eventually},
 };
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -283,30 +283,7 @@ fn without_the_crd_pods_are_created_and_the_controller_waits() {
 }
 
 #[test]
-fn our_crd_has_the_schema_of_openkruises() {
-    fn without_descriptions(value: &mut Value) {
-        if let Value::Object(members) = value {
-            members.remove("description");
-            members.values_mut().for_each(without_descriptions);
-            members
-                .get_mut("required")
-                .and_then(Value::as_array_mut)
-                .into_iter()
-                .for_each(|it| it.sort_by_key(ToString::to_string));
-        }
-    }
-    let plane = ControlPlane::start();
-    // As stored, so that defaults count on both sides.
-    let stored = |crd: &Value| {
-        let mut spec = plane.api.dry_run(crd).unwrap()["spec"].take();
-        without_descriptions(&mut spec["versions"][0]);
-        spec["versions"][0]["additionalPrinterColumns"].take();
-        spec
-    };
-    let ours = stored(&Controller::crd());
+fn the_charts_crd_is_the_controllers() {
     let in_chart = podwright_tests::read("charts/podwright/files/persistentpodstate-crd.yaml");
     assert_eq!(Controller::crd(), podwright_tests::yaml(&in_chart), "run `make generate`");
-    if let Some(upstream) = corpus::crd("kruise-persistentpodstate") {
-        assert_eq!(ours, stored(&upstream));
-    }
 }

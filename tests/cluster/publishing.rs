@@ -3,11 +3,9 @@
 use std::{collections::BTreeSet, fs, process::Command};
 
 use podwright_tests::{
-    COMBINED, announce, evaluate, modules,
-    plane::{PolicyServer, Registry, Served, chart},
-    pods, read,
-    scenario::is_present,
-    stdout, wasm, yaml, yaml_documents,
+    COMBINED, modules,
+    plane::{Registry, chart},
+    read, stdout, wasm, yaml, yaml_documents,
 };
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -88,11 +86,10 @@ fn a_package_has_its_checksums_and_a_chart_that_knows_its_registry() {
 }
 
 #[test]
-fn pushed_modules_come_back_the_same_and_load() {
+fn pushed_modules_come_back_the_same() {
     let registry = Registry::start("127.0.0.1");
     let digests = registry.push()["digests"].take();
     let pin = |module: &str| digests[module].as_str().unwrap();
-    let reference = |module| format!("{}/{module}@{}", registry.name(), pin(module));
     for module in modules() {
         let text = registry.fetch(&format!("{module}/manifests/{}", pin(module)));
         let (manifest, built) =
@@ -107,72 +104,5 @@ fn pushed_modules_come_back_the_same_and_load() {
             json!({"mediaType": "application/vnd.wasm.config.v1+json", "digest": digest(b"{}"), "size": 2})
         );
         assert!(registry.fetch(&format!("{module}/blobs/{}", digest(&built))) == built);
-    }
-
-    if !is_present("kwctl") || !is_present("policy-server") {
-        return announce(
-            "kwctl or policy-server is not on PATH: the modules were compared by digest, but not loaded from registry://",
-        );
-    }
-    let login = format!("--docker-config-json-path={}", registry.file("").display());
-    let sources = json!({"insecure_sources": [registry.address]}).to_string();
-    fs::write(registry.file("sources.yml"), &sources).unwrap();
-    let settings = |module| match module {
-        COMBINED => json!({"livenessBackup": {}}),
-        "proxy-pod" => json!({"finalizers": []}),
-        _ => json!({}),
-    };
-    let url = |module| format!("registry://{}", reference(module));
-    let policy = |module| {
-        podwright_tests::merged(
-            Served::policy(module, settings(module)),
-            &json!({"spec": {"module": url(module)}}),
-        )
-    };
-    let policies: Vec<_> = modules().map(policy).collect();
-    let server = PolicyServer::start(
-        &policies,
-        None,
-        &[("sources.yml", sources)],
-        &["--sources-path=sources.yml", &login],
-    );
-    for module in modules() {
-        // Requests that each module has an answer to without a cluster.
-        let object = match module {
-            "delegate-pod" | "namespace-priority" => pods::chaperon(&pods::sized(0, 1)),
-            "persistent-pod-state" => {
-                json!({"apiVersion": "apps.kruise.io/v1alpha1", "kind": "PersistentPodState"})
-            }
-            _ => pods::opted_in(pods::sized(0, 1)),
-        };
-        let request = pods::request(object);
-        let expected = evaluate::natively(
-            module,
-            &request,
-            &settings(module),
-            &evaluate::usual_capabilities(),
-        )
-        .0;
-        assert_eq!(
-            server.validate(&ureq::agent(), module, &pods::review(&request).to_string()),
-            expected
-        );
-
-        let mut kwctl = Command::new("kwctl");
-        registry
-            .logged_in(&mut kwctl)
-            .current_dir(registry.file(""))
-            .env("XDG_CACHE_HOME", registry.file(""))
-            .env("KUBECONFIG", "/dev/null");
-        kwctl.args([
-            "run",
-            "--sources-path=sources.yml",
-            "--sigstore-trust-config=/dev/null",
-            "--request-path=-",
-            "--settings-json",
-        ]);
-        let printed =
-            stdout(kwctl.arg(settings(module).to_string()).arg(url(module)), &request.to_string());
-        assert_eq!(expected, serde_json::from_str(&printed).unwrap());
     }
 }

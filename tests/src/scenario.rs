@@ -20,7 +20,7 @@ const INSIDE: &str = "PODWRIGHT_SCENARIO";
 pub struct Scenario {
     pub name: &'static str,
     /// What must be on PATH, beyond the tools that `make cluster-tests` installs. A name that ends
-    /// in `/` is a folder in the one that `PODWRIGHT_PEERS` names.
+    /// in `/` is a folder in the one that `PODWRIGHT_PEERS` names. `PODWRIGHT_TEST_DATA` is that variable.
     pub needs: &'static [&'static str],
     pub body: fn(),
 }
@@ -78,9 +78,10 @@ pub fn peer_source(relative: &str) -> Option<PathBuf> {
 }
 
 fn absence(need: &str) -> Option<String> {
-    let (is_there, place) = match need.ends_with('/') {
-        true => (peer_source(need).is_some(), "in PODWRIGHT_PEERS"),
-        false => (on_path(need), "on PATH"),
+    let (is_there, place) = match need {
+        "PODWRIGHT_TEST_DATA" => (env::var_os(need).is_some(), "set"),
+        _ if need.ends_with('/') => (peer_source(need).is_some(), "in PODWRIGHT_PEERS"),
+        _ => (on_path(need), "on PATH"),
     };
     assert!(is_there || required() != "all", "{need} is required, but not {place}");
     (!is_there).then(|| format!("{need} is not {place}"))

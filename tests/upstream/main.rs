@@ -1,15 +1,19 @@
-//! The tests beside the real Admiralty and OpenKruise.
+//! The tests that need the programs or files of Kubewarden, Admiralty or OpenKruise.
 
 mod admiralty;
 mod cluster;
+mod crd;
 mod known_fields;
 mod kruise;
 mod migration;
+mod registry;
 
 use podwright_tests::{scenario, scenarios};
 
 fn main() -> std::process::ExitCode {
     let all = [
+        scenarios!(&["PODWRIGHT_TEST_DATA"] => crd::ours_has_the_schema_of_openkruises),
+        scenarios!(&["kwctl", "policy-server"] => registry::pushed_modules_load_by_digest),
         scenarios!(&["kubernetes-1.30/"] => known_fields::follow_the_schema),
         scenarios!(&["admiralty-agent", "admiralty-scheduler", "admiralty/"] =>
             admiralty::workloads_run_in_the_target_and_leave_nothing_behind,

@@ -60,8 +60,6 @@ impl Capabilities {
         }
         let unsupported = || "podwright's host does not support this selector".to_owned();
         let watched = read.field_selector.as_ref().map(|it| it.strip_prefix("metadata.name="));
-        let left_out = read.label_selector.as_ref().map(|it| it.split_once("!="));
-        let left_out = left_out.map(|it| it.ok_or_else(unsupported)).transpose()?;
         let namespace = read.namespace.as_deref();
         let fields: &Vec<_> = &read.field_masks.iter().flatten().map(String::as_str).collect();
         let select = match &read.name {
@@ -82,23 +80,22 @@ impl Capabilities {
             };
             format!("Callback evaluation failure: {cause}")
         })?;
-        masked(&json, &query, left_out).map_err(|error| error.to_string())
+        masked(&json, &query, read.label_selector.as_deref()).map_err(|error| error.to_string())
     }
 }
 
-/// `left_out` is a label, with its value, that no item of a list may have.
-fn masked(
-    json: &[u8],
-    query: &Query,
-    left_out: Option<(&str, &str)>,
-) -> serde_json::Result<Vec<u8>> {
+/// `selector` is a `KEY` that each item of a list must have as a label, or `KEY!=VALUE`.
+fn masked(json: &[u8], query: &Query, selector: Option<&str>) -> serde_json::Result<Vec<u8>> {
     let mut reply: Value = serde_json::from_slice(json)?;
     let objects = match query.select {
         Select::Cached(_) | Select::Fresh(_) => &mut reply,
         _ => &mut reply["items"],
     };
-    if let (Value::Array(items), Some((key, value))) = (&mut *objects, left_out) {
-        items.retain(|item| item["metadata"]["labels"][key] != value);
+    if let (Value::Array(items), Some(selector)) = (&mut *objects, selector) {
+        items.retain(|item| match selector.split_once("!=") {
+            Some((key, value)) => item["metadata"]["labels"][key] != value,
+            None => item["metadata"]["labels"][selector].is_string(),
+        });
     }
     if !query.fields.is_empty() {
         prune(objects, &[query.fields, &["apiVersion", "kind", "metadata"]].concat());

@@ -5,8 +5,9 @@
 //!
 //! - A generated object has its workload's name, and is fetched by that name.
 //! - One list, across all namespaces, finds the objects that people wrote under other names.
-//! - A Pod with a high ordinal belongs to a large workload, whose object would be fetched once for
-//!   each Pod of a burst. That object is watched instead, once a second list shows that it exists.
+//! - A large workload's object is watched instead, or a burst would fetch it once for each Pod. A
+//!   workload is large if the controller has labelled its object so, or if the Pod has a high
+//!   ordinal. Two more lists show that the object exists, before a watch is started for it.
 //!
 //! Objects are read leniently, so that an odd one affects no other workload.
 
@@ -15,7 +16,7 @@ use crate::{
     admission::Denial,
     cluster::{Cluster, Resource, Select},
     document::{Cursor, Document, Json, Plan},
-    kruise::NOT_GENERATED,
+    kruise::{LARGE, NOT_GENERATED},
     names::api_group,
     ordinals::ordinal_of,
 };
@@ -66,9 +67,9 @@ impl StickyPlacement {
         pod_name: &str,
         ignored_name: Option<&str>,
     ) -> Result<Option<Found>, Denial> {
-        let is_large = ordinal_of(pod_name).is_some_and(|ordinal| ordinal >= FETCHED_ORDINALS);
+        let (names, is_large) = self.candidates(cluster, target, pod_name)?;
         let mut found = Vec::new();
-        for name in self.candidates(cluster, target, is_large)? {
+        for name in names {
             if Some(&*name) != ignored_name {
                 let select = if is_large { Select::Watched(&name) } else { Select::Fresh(&name) };
                 found.extend(self.read(cluster, target, select, pod_name)?);
@@ -80,27 +81,44 @@ impl StickyPlacement {
         Ok(found.into_iter().min_by_key(rank))
     }
 
-    /// The names under which the workload's object may be. For a large workload, each exists.
+    /// The names under which the workload's object may be, and whether the workload is large.
     fn candidates(
         &self,
         cluster: &dyn Cluster,
         target: Target,
-        is_large: bool,
-    ) -> Result<Vec<String>, Denial> {
-        let labels = (!is_large).then_some(NOT_GENERATED);
+        pod_name: &str,
+    ) -> Result<(Vec<String>, bool), Denial> {
+        let listed = |labels| self.listed(cluster, target, labels);
+        if ordinal_of(pod_name).is_some_and(|ordinal| ordinal >= FETCHED_ORDINALS) {
+            return Ok((listed(None)?.unwrap_or_default(), true));
+        }
+        let Some(mut names) = listed(Some(NOT_GENERATED))? else { return Ok((Vec::new(), false)) };
+        if names.is_empty()
+            && let Some(large) = listed(Some(LARGE))?.filter(|it| !it.is_empty())
+        {
+            return Ok((large, true));
+        }
+        if !names.iter().any(|name| name == target.name) {
+            names.push(target.name.to_owned());
+        }
+        Ok((names, false))
+    }
+
+    /// The names of the workload's objects that `labels` select. `None` if the CRD is absent.
+    fn listed(
+        &self,
+        cluster: &dyn Cluster,
+        target: Target,
+        labels: Option<&'static str>,
+    ) -> Result<Option<Vec<String>>, Denial> {
         let select = Select::Targeting { name: target.name, labels };
         let states = self.states(&["spec.targetRef"]);
         let Some(text) = states.text(cluster, Some(target.namespace), select)? else {
-            return Ok(Vec::new());
+            return Ok(None);
         };
         let mut list = Document::new(Json::parse(&text, TARGETS)?);
         let mut list = list.cursor();
-        let mut names: Vec<_> =
-            list.items(&["items"])?.filter_map(|mut state| target.served_by(&mut state)).collect();
-        if !is_large && !names.iter().any(|name| name == target.name) {
-            names.push(target.name.to_owned());
-        }
-        Ok(names)
+        Ok(Some(list.items(&["items"])?.filter_map(|mut it| target.served_by(&mut it)).collect()))
     }
 
     fn read(

@@ -94,7 +94,7 @@ impl Kubelets {
         rlimit::increase_nofile_limit(u64::MAX)?;
         let http = hyper_util::client::legacy::Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
-            .http1_read_buf_exact_size(8192)
+            .http1_read_buf_exact_size(4096)
             .build::<_, Body>(config.rustls_https_connector().context("the kubelets' CA")?);
         let service = ServiceBuilder::new()
             .option_layer(config.auth_layer()?)

@@ -18,6 +18,8 @@ use super::{
 };
 use crate::runtime::{Notice, Part, Update, Updates, Wire};
 
+/// The Pods in one answer to a list, all of which are in memory at once.
+const PAGE: u32 = 100;
 const TICK: Duration = Duration::from_millis(100);
 /// The most that are started while the process keeps up.
 const VISITS_PER_TICK: usize = 100;
@@ -30,7 +32,7 @@ impl Guard {
     pub async fn watch(&self, backup_annotation: &str, synced: &Barrier) {
         let pods = self.follow(
             ApiResource::erase::<v1::Pod>(&()),
-            Config::default().labels(&format!("{LABEL}={HELD}")),
+            Config::default().labels(&format!("{LABEL}={HELD}")).page_size(PAGE),
             |pod| pod.uid().unwrap_or_default(),
             || self.fleet().pods.keys().map(|uid| uid.to_string()).collect(),
             |uid, pod| {

@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, path::Path, process::ExitCode};
 
 use anyhow::{Context, Result, ensure};
+use futures::{StreamExt, stream};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{
     Api,
@@ -21,7 +22,7 @@ use podwright_controller::{
 };
 use serde_json::{Value, json};
 
-use super::{DryRun, change::mark_released};
+use super::{CONCURRENT_WRITES, DryRun, change::mark_released};
 use crate::{
     live::{NO_CRD, Session, print_json, remark, say},
     preview::{Remark, Source, to_value},
@@ -33,7 +34,8 @@ const ATTEMPTS: usize = 10;
 
 /// Without what belongs to one cluster. A stale owner would have the garbage collector delete it.
 fn portable(object: DynamicObject) -> DynamicObject {
-    let ObjectMeta { name, namespace, labels, annotations, .. } = object.metadata;
+    let ObjectMeta { name, namespace, mut labels, annotations, .. } = object.metadata;
+    labels.iter_mut().for_each(|labels| drop(labels.remove(kruise::LARGE)));
     let metadata = ObjectMeta { name, namespace, labels, annotations, ..ObjectMeta::default() };
     DynamicObject { metadata, ..DynamicObject::new("", &store::resource()).data(object.data) }
 }
@@ -96,12 +98,10 @@ pub async fn restore(
     if all.is_empty() {
         remark("The file has nothing to restore.");
     }
-    let (mut code, mut namespaces) = (ExitCode::SUCCESS, BTreeSet::new());
-    for saved in all {
-        let namespace = &saved.key.namespace;
-        if namespaces.insert(namespace) {
-            create_namespace(session, namespace, dry_run).await?;
-        }
+    for namespace in BTreeSet::from_iter(all.iter().map(|it| &it.key.namespace)) {
+        create_namespace(session, namespace, dry_run).await?;
+    }
+    let restore = async |saved| {
         let mut result = Err(Error::Behind.into());
         for _ in 0..ATTEMPTS {
             result = restore_one(session, saved, overwrite, dry_run).await;
@@ -109,6 +109,11 @@ pub async fn restore(
                 break;
             }
         }
+        (saved, result)
+    };
+    let (mut code, mut results) =
+        (ExitCode::SUCCESS, stream::iter(all).map(&restore).buffered(CONCURRENT_WRITES));
+    while let Some((saved, result)) = results.next().await {
         match result
             .map_err(|error| error.downcast().map_or_else(|other| other, |it| session.explain(it)))
         {

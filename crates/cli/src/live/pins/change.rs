@@ -1,6 +1,6 @@
 //! `release` and `move`.
 
-use std::{collections::BTreeMap, process::ExitCode};
+use std::{collections::BTreeMap, process::ExitCode, rc::Rc};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -17,12 +17,10 @@ use podwright_controller::{
 use serde_json::json;
 
 use super::{
-    How, Place, evict, label,
+    CONCURRENT_WRITES, How, Place, evict, label,
     survey::{Entry, Survey},
 };
 use crate::live::{Session, remark, resource, say};
-
-const CONCURRENT_WRITES: usize = 16;
 
 pub struct Change {
     pods: Vec<String>,
@@ -81,11 +79,14 @@ impl Change {
         let pods: Vec<_> = chosen.iter().filter(|it| it.pod.is_some()).copied().collect();
         if !how.dry_run.is_on() {
             mark_released(session, pods.iter().map(|it| &it.key)).await?;
-            for (state, status) in changed.into_values() {
-                store::write(&session.api, state, &status, false)
-                    .await
-                    .map_err(|error| session.explain(error))?;
-            }
+            let write = async |(state, status): (&Rc<_>, _)| {
+                let written = store::write(&session.api, state, &status, false).await;
+                written.map(drop).map_err(|error| session.explain(error))
+            };
+            stream::iter(changed.into_values())
+                .map(Ok)
+                .try_for_each_concurrent(CONCURRENT_WRITES, &write)
+                .await?;
         }
         if how.evict {
             evict::in_turn(session, pods, how).await?;

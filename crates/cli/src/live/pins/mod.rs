@@ -15,6 +15,7 @@ use podwright::{kruise::Labels, names::is_key};
 use self::{change::Change, survey::Survey};
 use super::{Flags, Session};
 
+const CONCURRENT_WRITES: usize = 16;
 const ZONE: &str = "topology.kubernetes.io/zone";
 
 #[derive(Args)]

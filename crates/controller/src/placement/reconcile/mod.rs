@@ -101,6 +101,9 @@ impl<'r> Reconciler<'r> {
         // A failure of one step holds up no other.
         let mut result = pass.generate().await;
         let recorded = pass.record(&states).await;
+        for state in &states {
+            result = result.and(pass.mark_if_large(state).await);
+        }
         let troubles = pass.report(&states);
         self.gauges.set(key, &troubles);
         if self.options.release_when_node_gone {

@@ -1,13 +1,17 @@
 //! Stores a PersistentPodState's records, or as many as there is room for.
 
-use podwright::kruise::Status;
+use kube::api::Patch;
+use podwright::kruise::{LARGE, Status};
+use serde_json::json;
 use tracing::info;
 
 use super::Pass;
 use crate::{
     placement::{model::PersistentPodState, recording::smaller, store},
-    runtime::Error,
+    runtime::{Error, in_time},
 };
+
+const LARGE_RECORDS: usize = 100;
 
 impl Pass<'_> {
     pub(super) async fn write(
@@ -31,6 +35,24 @@ impl Pass<'_> {
             result = self.patch(state, &attempt).await;
         }
         result
+    }
+
+    /// The label tells the policy to watch the object. Emptied once, `managedFields` stay empty:
+    /// they would name every record again, and take the API server most of each write's time.
+    pub(super) async fn mark_if_large(&self, state: &PersistentPodState) -> Result<(), Error> {
+        let PersistentPodState { key, resource_version, status, .. } = state;
+        let is_replaced =
+            self.remembered(|it| it.replaced_version.as_ref() == Some(resource_version));
+        if !state.is_generated
+            || state.is_large
+            || status.pod_states.len() < LARGE_RECORDS
+            || is_replaced
+        {
+            return Ok(());
+        }
+        let metadata = json!({"resourceVersion": resource_version, "labels": {LARGE: "true"}, "managedFields": [{}]});
+        let patch = Patch::Merge(json!({"metadata": metadata}));
+        in_time(self.states("update").patch(&key.name, &Default::default(), &patch)).await.map(drop)
     }
 
     async fn patch(&self, state: &PersistentPodState, status: &Status) -> Result<(), Error> {
