@@ -70,7 +70,7 @@ pub fn assert_returns(cluster: &Cluster, times: usize) {
     );
 }
 
-fn with_our_policy() -> Value {
+pub fn with_our_policy() -> Value {
     json!({"policies": {"persistentPodState": {"enabled": true}}})
 }
 

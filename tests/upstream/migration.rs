@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     cluster::{Cluster, ZONE, named},
-    kruise::{assert_returns, cluster, install, records, run_pinned, state},
+    kruise::{assert_returns, cluster, install, records, run_pinned, state, with_our_policy},
 };
 
 const CRD: &str = "crd/persistentpodstates.apps.kruise.io";
@@ -53,7 +53,7 @@ pub fn leaving_openkruise_keeps_the_records() {
     let uid = || api.get(&state())["metadata"]["uid"].take();
     let same = uid();
 
-    let ours = cluster.deploy(json!({"policies": {"persistentPodState": {"enabled": true}}}));
+    let ours = cluster.deploy(with_our_policy());
     kubectl(&cluster, &format!("annotate {CRD} helm.sh/resource-policy=keep"));
     // Here the manager has aimed its webhooks at a URL, which Helm cannot merge with their Service.
     drop(manager);
@@ -81,7 +81,7 @@ pub fn leaving_openkruise_keeps_the_records() {
         "label persistentpodstate --namespace=shop db app.kubernetes.io/managed-by=podwright-controller",
     );
     drop(ours);
-    let _ours = cluster.deploy(json!({}));
+    let _ours = cluster.deploy(with_our_policy());
     assert_eq!((uid(), records(&cluster)), (same, before));
     assert_returns(&cluster, 1);
 
