@@ -248,7 +248,8 @@ fn memory(api: &Api, contenders: &[Contender], pods: &[Value]) {
     });
     std::thread::sleep(Duration::from_secs(10));
     table(
-        "Resident memory after those requests, in MB, with one replica of each program.",
+        "Resident memory after those requests, in MB, with one replica of each program. \
+         Admiralty's agent also runs beside podwright and Kyverno, for its controllers.",
         &["Contender", "Programs", "In an empty cluster", &format!("With {STORED_PODS} Pods")],
     );
     let sum = |parts: Vec<f64>| {
