@@ -7,6 +7,7 @@ mod guard;
 mod inputs;
 mod module;
 mod peers;
+mod peers_controller;
 mod peers_setup;
 mod placement;
 mod server;
@@ -37,7 +38,7 @@ fn main() {
         ("pins", &["kube-apiserver"], placement::pins),
         ("controller", &["kube-apiserver"], control_plane::controller),
         ("peers", &[], peers::admission),
-        ("peer-controller", &[], peers::controller),
+        ("peer-controller", &[], peers_controller::cold_start),
     ];
     if let Some(unknown) = chosen.iter().find(|name| all.iter().all(|(known, ..)| known != name)) {
         eprintln!(

@@ -4,15 +4,14 @@ use std::time::{Duration, Instant};
 
 use podwright_tests::{
     corpus, merged,
-    peers::kruise,
-    plane::{Api, ControlPlane, Process, chart, eventually},
+    plane::{Api, ControlPlane, eventually},
     pods::{BACKUP, ELECT, LIVENESS, MANIFEST},
     scenario, yaml,
 };
 use serde_json::{Value, json};
 
 use crate::{
-    control_plane::{self, in_parallel},
+    control_plane::in_parallel,
     peers_setup::{self, Contender, Edits, NO_WEBHOOK},
     timing::{quantile, row, table},
 };
@@ -22,7 +21,7 @@ const PODS_IN_A_TURN: usize = 50;
 const STORED_PODS: usize = 5_000;
 
 /// Runs `body` as benchmark `name`, in a network namespace of its own.
-fn isolated(name: &str, needs: &[&str], body: fn()) {
+pub fn isolated(name: &str, needs: &[&str], body: fn()) {
     if scenario::inside().is_some() {
         body();
     } else if let Some(reason) = scenario::unmet(needs) {
@@ -51,14 +50,6 @@ pub fn admission() {
         Some(_) => isolated("peers", &needs, compare_admission),
         None => println!("\nNot run: PODWRIGHT_TEST_DATA is not set."),
     }
-}
-
-pub fn controller() {
-    isolated(
-        "peer-controller",
-        &["kube-apiserver", "kruise-manager", "kruise-chart/"],
-        compare_controllers,
-    );
 }
 
 fn compare_admission() {
@@ -259,37 +250,5 @@ fn memory(api: &Api, contenders: &[Contender], pods: &[Value]) {
     for ((contender, empty), full) in counted.iter().zip(empty).zip(measure()) {
         let names: Vec<_> = contender.programs.iter().map(|(name, _)| *name).collect();
         row(contender.name, [names.join(", "), sum(empty), sum(full)]);
-    }
-}
-
-/// Each controller meets the same 500 StatefulSets, in a cluster that has no records yet.
-fn compare_controllers() {
-    table(
-        "From the controller's start until 500 StatefulSets of 10 Pods are recorded.",
-        &["Controller", "Seconds", "CPU seconds", "Peak memory, MB"],
-    );
-    let mut ours = None;
-    let mut report = |name, seconds: f64, process: &Process| {
-        let figures = [seconds, process.cpu().as_secs_f64(), process.memory("VmHWM")];
-        let cells = figures.into_iter().zip(*ours.get_or_insert(figures));
-        row(name, cells.map(|(it, ours)| format!("{it:.1} ({:.1}x)", it / ours)));
-    };
-    {
-        let (plane, _) = control_plane::with_stateful_sets();
-        let _served = chart::install(&plane, &json!({}));
-        let (controller, seconds) =
-            control_plane::cold_start(&plane.api, || chart::controller(&plane));
-        report("podwright", seconds, &controller.process);
-    }
-    let unlimited = ["--rest-config-qps=10000", "--rest-config-burst=10000", "--v=0"];
-    for (name, arguments) in [
-        ("OpenKruise, as its chart runs it", &[][..]),
-        ("OpenKruise, with no rate limit and no verbose log", &unlimited),
-    ] {
-        let (plane, _) = control_plane::with_stateful_sets();
-        kruise::helm(&plane, "install", &[]);
-        let (manager, seconds) =
-            control_plane::cold_start(&plane.api, || kruise::start(&plane, arguments));
-        report(name, seconds, &manager.process);
     }
 }
