@@ -2,7 +2,11 @@
 
 use std::process::Command;
 
-use podwright_tests::{peers, plane::eventually, program, stdout};
+use podwright_tests::{
+    peers,
+    plane::{chart, eventually},
+    program, stdout,
+};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
 
@@ -36,7 +40,13 @@ pub fn openkruise_installed_second_takes_over_the_records() {
     let same = uid();
 
     let _manager = install(&cluster, &["--take-ownership", "--force-conflicts"]);
-    // Helm 4 has dropped the annotation, and the upgrade would delete the CRD.
+    // Helm has dropped the annotation that keeps the CRD.
+    let kubeconfig = format!("--kubeconfig={}", cluster.plane.kubeconfig.display());
+    let refusal = chart::helm("upgrade", &json!({}), &[&kubeconfig]).unwrap_err();
+    assert_eq!(
+        refusal.trim_end().split_once("first run: ").unwrap().1,
+        format!("kubectl annotate --overwrite {CRD} helm.sh/resource-policy=keep")
+    );
     kubectl(&cluster, &format!("annotate --overwrite {CRD} helm.sh/resource-policy=keep"));
     drop(ours);
     let ours = cluster.deploy(json!({}));
