@@ -130,14 +130,14 @@ fn agree(values: &str, changes: usize) {
 
 #[test]
 fn with_the_defaults() {
-    agree("{}", 10);
+    agree("{}", 12);
 }
 
 #[test]
 fn with_excluded_namespaces_and_proxies() {
     agree(
         "{excludedNamespaces: [priority], policies: {proxyPod: {enabled: true}, delegatePod: {enabled: true}}}",
-        7,
+        8,
     );
 }
 
@@ -146,13 +146,13 @@ fn with_single_modules_and_other_settings() {
     let priority = "namespacePriority: {settings: {namespaceLabel: tier, mode: IfUnset}}";
     agree(
         &format!("{{combined: false, policies: {{{priority}, proxyPod: {{enabled: true}}}}}}"),
-        8,
+        9,
     );
 }
 
 #[test]
 fn with_a_namespace_selector() {
-    agree("{namespaceSelector: {matchLabels: {wave: one}}}", 5);
+    agree("{namespaceSelector: {matchLabels: {wave: one}}}", 6);
 }
 
 #[test]

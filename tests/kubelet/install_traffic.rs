@@ -107,6 +107,14 @@ impl Traffic {
     }
 }
 
+impl Drop for Traffic {
+    fn drop(&mut self) {
+        if let (true, Ok(seen)) = (thread::panicking(), self.0.lock()) {
+            eprintln!("{:#?}", seen.refusals);
+        }
+    }
+}
+
 impl Seen {
     fn add(&mut self, round: [(Sample, Result<Outcome, String>); 5]) {
         self.latest.clear();
