@@ -118,10 +118,12 @@ fn every_link_and_make_target_exists() {
             );
         }
         for target in between(&text, "`make ", "`").chain(between(&text, "    make ", "\n")) {
-            assert!(
-                makefile.contains(&format!("\n{}:", target.split(' ').next().unwrap())),
-                "{page}: make {target}"
-            );
+            let name = target.split(' ').next().unwrap();
+            let exists = match between(name, "dist/", ".wasm").next() {
+                Some(module) => path("policies").join(module).exists(),
+                None => makefile.contains(&format!("\n{name}:")),
+            };
+            assert!(exists, "{page}: make {target}");
         }
     }
 }
