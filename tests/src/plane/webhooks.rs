@@ -180,9 +180,15 @@ impl Served {
                 policy["spec"]["settings"].clone(),
             );
             module.validate_settings(&settings, &host).unwrap();
+            let only_monitors = policy["spec"]["mode"] == "monitor";
             let handler = async move |extract::Json(review): extract::Json<Value>| {
                 let response = tokio::task::spawn_blocking(move || {
-                    module.validate(&review["request"], &settings, &host)
+                    let response = module.validate(&review["request"], &settings, &host);
+                    if only_monitors {
+                        json!({"uid": review["request"]["uid"], "allowed": true})
+                    } else {
+                        json!(response)
+                    }
                 });
                 Json(
                     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response.await.unwrap()}),
