@@ -21,7 +21,7 @@ type Benchmark = (&'static str, &'static [&'static str], fn());
 fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).collect();
     let all: [Benchmark; _] = [
-        ("module", &[], module::goals),
+        ("module", &[], module::against_yardsticks),
         ("hold", &[], module::hold),
         ("matrix", &[], module::matrix),
         ("refusals", &[], module::refusals),

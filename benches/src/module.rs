@@ -65,7 +65,7 @@ pub fn busiest(module: &str, input: &inputs::Input) -> Value {
     }
 }
 
-pub fn goals() {
+pub fn against_yardsticks() {
     let loaded = Modules::default();
     let names = [
         "yardsticks/accept",

@@ -1,4 +1,7 @@
 //! Drives `jiter` so that one pass opens the levels which a [`Plan`] names.
+//!
+//! `sonic-rs` scans in about half the time, but adds some 125 KB to each module, and the scan is
+//! only a few percent of what a request costs the policy server.
 
 use std::borrow::Cow;
 
