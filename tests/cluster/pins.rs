@@ -169,6 +169,66 @@ fn a_disruption_budget_stops_an_eviction() {
 }
 
 #[test]
+fn no_ready_pod_is_evicted_while_another_of_its_workload_is_down() {
+    let cluster = crowded(2, json!({}));
+    cluster.cordon("a", true);
+    cluster.api.delete(&pod("db-0"), "Background");
+    eventually(["PinnedAndPending"], || cluster.warnings("db-0"));
+    let running = || cluster.api.get(&pod("db-1"))["metadata"]["uid"].take();
+    let before = running();
+    assert_eq!(with_kubelet(&cluster, "pins release db-1 -n data --evict --timeout 2s"), (
+        1,
+        format!("release data/db-1 from {ZONE}=zone-a\nwait for data/db-0 to be Ready again\n"),
+        "error: data/db-0 is not Ready again, so no more Pods were evicted; the Pods that are left show as Released in `podwright pins`\n".to_owned()
+    ));
+    assert_eq!(running(), before);
+}
+
+#[test]
+fn a_move_that_the_template_rules_out_stops_after_one_pod() {
+    let in_zone_a = json!({"spec": {"template": {"spec": {"nodeSelector": {ZONE: "zone-a"}}}}});
+    let cluster = crowded(2, in_zone_a);
+    let moved = |pod| format!("move data/{pod} from {ZONE}=zone-a to {ZONE}=zone-b\n");
+    assert_eq!(
+        with_kubelet(&cluster, &format!("pins move --zone zone-a {ZONE}=zone-b -n data --evict")),
+        (
+            1,
+            moved("db-0")
+                + &moved("db-1")
+                + "evict data/db-0 (1 of 2)\nwait for data/db-0 to be Ready again\n",
+            format!(
+                "error: data/db-0 did not go to {ZONE}=zone-b, so no more Pods were evicted; if its template rules that place out, change the template\n"
+            )
+        )
+    );
+}
+
+#[test]
+fn whoever_may_not_change_records_leaves_the_pods_unmarked() {
+    let cluster = crowded(1, json!({}));
+    let rbac = |kind, rest| {
+        podwright_tests::merged(object("rbac.authorization.k8s.io/v1", kind, "tenant"), &rest)
+    };
+    let rule = json!({"apiGroups": ["", "apps.kruise.io"], "resources": ["pods", "persistentpodstates"], "verbs": ["*"]});
+    cluster.api.create(&rbac("Role", json!({"rules": [rule]})));
+    let account = json!({"kind": "ServiceAccount", "name": "default", "namespace": "data"});
+    cluster.api.create(&rbac(
+        "RoleBinding",
+        json!({"roleRef": {"kind": "Role", "name": "tenant"}, "subjects": [account]}),
+    ));
+    let (tenant, before) =
+        (cluster.plane.kubeconfig_of("data", "default"), cluster.api.get(&pod("db-0")));
+    let refused = (
+        1,
+        format!("release data/db-0 from {ZONE}=zone-a\n"),
+        "error: persistentpodstates.apps.kruise.io \"db\" is forbidden: User \"system:serviceaccount:data:default\" cannot patch resource \
+         \"persistentpodstates/status\" in API group \"apps.kruise.io\" in the namespace \"data\"\n".to_owned(),
+    );
+    eventually(refused, || podwright(&tenant, "pins release db-0 -n data", ""));
+    assert_eq!(cluster.api.get(&pod("db-0")), before);
+}
+
+#[test]
 fn a_round_trip_into_an_empty_cluster_brings_every_pod_back() {
     let (set, saved) = {
         let cluster = crowded(3, json!({}));
@@ -205,6 +265,12 @@ fn a_round_trip_into_an_empty_cluster_brings_every_pod_back() {
         said("data/db: 0 record(s) restored, 3 newer kept; --overwrite replaces those")
     );
     assert_eq!(cluster.recorded("db"), all_on("a", 3));
+    assert_eq!(podwright(&cluster.plane.kubeconfig, "pins release db-2 -n data", "").0, 0);
+    assert_eq!(
+        restore("", &saved),
+        said("data/db: 0 record(s) restored, 1 newer kept; --overwrite replaces those")
+    );
+    assert_eq!(cluster.recorded("db"), all_on("a", 2));
     assert_eq!(restore(" --overwrite", &elsewhere), said("data/db: 3 record(s) restored"));
     all_on("a", 3).keys().for_each(|name| cluster.api.delete(&pod(name), "Background"));
     assert_eq!(cluster.run("db", 0..3), all_on("b", 3));

@@ -15,7 +15,7 @@ use podwright::{
 };
 use podwright_controller::{
     placement::{
-        model::{PersistentPodState, WireState},
+        model::{PersistentPodState, Pod, WirePod, WireState},
         store,
     },
     runtime::{Error, ObjectKey, in_time},
@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 
 use super::{CONCURRENT_WRITES, DryRun, change::mark_released};
 use crate::{
-    live::{NO_CRD, Session, print_json, remark, say},
+    live::{NO_CRD, Session, print_json, remark, resource, say},
     preview::{Remark, Source, to_value},
     terminal,
 };
@@ -98,13 +98,15 @@ pub async fn restore(
     if all.is_empty() {
         remark("The file has nothing to restore.");
     }
+    let mut released = BTreeSet::new();
     for namespace in BTreeSet::from_iter(all.iter().map(|it| &it.key.namespace)) {
         create_namespace(session, namespace, dry_run).await?;
+        released.extend(released_pods(session, namespace).await?);
     }
     let restore = async |saved| {
         let mut result = Err(Error::Behind.into());
         for _ in 0..ATTEMPTS {
-            result = restore_one(session, saved, overwrite, dry_run).await;
+            result = restore_one(session, saved, &released, overwrite, dry_run).await;
             if !result.as_ref().is_err_and(|it| it.downcast_ref().is_some_and(Error::is_conflict)) {
                 break;
             }
@@ -126,6 +128,14 @@ pub async fn restore(
         }
     }
     Ok(code)
+}
+
+async fn released_pods(session: &Session, namespace: &str) -> Result<Vec<ObjectKey>> {
+    let pods = session.api.of(&resource("v1", "Pod", "pods"), namespace);
+    let released = session.list(pods, Default::default(), |it: WirePod| {
+        Pod::from(&it).is_released.then(|| ObjectKey::of(&it.metadata))
+    });
+    Ok(released.await?.unwrap_or_default())
 }
 
 /// Records come before their workloads, and so may come before their namespace too.
@@ -151,6 +161,7 @@ async fn create_namespace(session: &Session, name: &str, dry_run: &DryRun) -> Re
 async fn restore_one(
     session: &Session,
     saved: &Saved,
+    released: &BTreeSet<ObjectKey>,
     overwrite: bool,
     dry_run: &DryRun,
 ) -> Result<String> {
@@ -168,16 +179,17 @@ async fn restore_one(
     let (mut new, mut restored, mut differing) = (live.status.clone(), 0, Vec::new());
     for (name, record) in &status.pod_states {
         let current = live.status.pod_states.get(name);
-        if current.is_some_and(|it| it != record) {
-            differing.push(key.sibling(name));
-        }
-        if current.is_none_or(|it| overwrite && it != record) {
+        // A release leaves no record, and is newer than the file too.
+        let differs = current.map_or(released.contains(&key.sibling(name)), |it| it != record);
+        differing.extend(differs.then(|| key.sibling(name)));
+        if differs && overwrite || !differs && current.is_none() {
             new.pod_states.insert(name.clone(), record.clone());
             restored += 1;
         }
     }
     if restored > 0 && !dry_run.is_on() {
-        mark_released(session, differing.iter().filter(|_| overwrite)).await?;
+        let replaced = differing.iter().filter(|_| overwrite).map(|pod| (key, pod));
+        mark_released(session, &Vec::from_iter(replaced)).await?;
         store::write(&session.api, &live, &new, true).await?;
     }
     let created = if is_new { "created, " } else { "" };

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, process::ExitCode, rc::Rc};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
-use kube::api::Patch;
+use kube::api::{Patch, PatchParams};
 use podwright::kruise::{HOSTNAME, Labels, PodState, RELEASED_ANNOTATION};
 use podwright_controller::{
     placement::{
@@ -78,7 +78,11 @@ impl Change {
         }
         let pods: Vec<_> = chosen.iter().filter(|it| it.pod.is_some()).copied().collect();
         if !how.dry_run.is_on() {
-            mark_released(session, pods.iter().map(|it| &it.key)).await?;
+            mark_released(
+                session,
+                &pods.iter().map(|it| (&it.state.key, &it.key)).collect::<Vec<_>>(),
+            )
+            .await?;
             let write = async |(state, status): (&Rc<_>, _)| {
                 let written = store::write(&session.api, state, &status, false).await;
                 written.map(drop).map_err(|error| session.explain(error))
@@ -89,7 +93,7 @@ impl Change {
                 .await?;
         }
         if how.evict {
-            evict::in_turn(session, pods, how).await?;
+            evict::in_turn(session, survey, pods, &self.destination, how).await?;
         } else if !pods.is_empty() {
             remark(
                 "The change applies when a Pod is next created. To replace the Pods now, add --evict.",
@@ -157,11 +161,16 @@ impl Change {
     }
 }
 
-/// Comes before the change of their records, which the controller would otherwise undo.
-pub async fn mark_released(
-    session: &Session,
-    pods: impl Iterator<Item = &ObjectKey>,
-) -> Result<()> {
+/// Comes before the change of their records, which the controller would otherwise undo. Each Pod
+/// follows its PersistentPodState.
+pub async fn mark_released(session: &Session, pods: &[(&ObjectKey, &ObjectKey)]) -> Result<()> {
+    // A tenant may patch Pods but not records, and must not leave a Pod marked for nothing.
+    let one_of_each = BTreeMap::from_iter(pods.iter().map(|(it, _)| (&it.namespace, &it.name)));
+    let (dry_run, nothing) = (PatchParams::default().dry_run(), Patch::Merge(json!({})));
+    for (namespace, name) in one_of_each {
+        let states = session.api.of::<WireMetadata>(&store::resource(), namespace);
+        session.ask(states.patch_status(name, &dry_run, &nothing)).await?;
+    }
     let mark = &Patch::Merge(json!({"metadata": {"annotations": {RELEASED_ANNOTATION: "true"}}}));
     let mark = async |key: &ObjectKey| {
         let api = session.api.of::<WireMetadata>(&resource("v1", "Pod", "pods"), &key.namespace);
@@ -172,5 +181,8 @@ pub async fn mark_released(
             _ => Ok(()),
         }
     };
-    stream::iter(pods).map(Ok).try_for_each_concurrent(CONCURRENT_WRITES, &mark).await
+    stream::iter(pods)
+        .map(|(_, pod)| Ok(*pod))
+        .try_for_each_concurrent(CONCURRENT_WRITES, &mark)
+        .await
 }

@@ -1,49 +1,87 @@
 //! `--evict`: replaces Pods without taking a whole workload down.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
+use podwright::kruise::Labels;
 use podwright_controller::{
-    placement::model::{Pod, WirePod},
+    placement::{
+        model::{Pod, WirePod},
+        pins::describe,
+    },
     runtime::ObjectKey,
 };
 use tokio::time::{Instant, sleep};
 
-use super::{How, survey::Entry};
+use super::{
+    How,
+    survey::{Entry, Survey},
+};
 use crate::live::{Session, resource, say};
 
 /// Also the longest that the policy takes to see a record.
 const INTERVAL: Duration = Duration::from_secs(1);
 
 /// Pods that are not Ready go first. A Ready Pod goes only once its workload is whole again.
-pub async fn in_turn(session: &Session, entries: Vec<&Entry>, how: &How) -> Result<()> {
+/// A move is over only once each successor is Ready at the `destination`.
+pub async fn in_turn(
+    session: &Session,
+    survey: &Survey,
+    entries: Vec<&Entry>,
+    destination: &Labels,
+    how: &How,
+) -> Result<()> {
     let mut pods: Vec<_> = entries.iter().filter_map(|it| Some((*it, it.pod.as_ref()?))).collect();
     for (entry, _) in pods.extract_if(.., |(_, pod)| pod.owner_uid.is_none()) {
         say(&format!("leave {} running: it has no owner to replace it", entry.key))?;
     }
     pods.sort_by_key(|(_, pod)| pod.is_ready);
-    let (timeout, mut away) = (how.timeout.unsigned_abs(), Vec::<(&Entry, &Pod)>::new());
-    for (index, &(entry, pod)) in pods.iter().enumerate() {
-        if index == 0 && !how.dry_run.is_on() {
-            sleep(INTERVAL).await;
-        }
-        for (earlier, evicted) in
-            away.extract_if(.., |(it, _)| pod.is_ready && it.state.key == entry.state.key)
-        {
-            wait_for_successor(session, &earlier.key, evicted, timeout).await?;
-        }
-        say(&format!(
-            "evict {} ({} of {}){}",
-            entry.key,
-            index + 1,
-            pods.len(),
-            how.dry_run.suffix()
-        ))?;
-        if !how.dry_run.is_on() {
-            evict(session, &entry.key, pod, timeout).await?;
-            away.push((entry, pod));
-        }
+    let (timeout, total) = (how.timeout.unsigned_abs(), pods.len());
+    let tell = |index: usize, key: &ObjectKey| {
+        say(&format!("evict {key} ({} of {total}){}", index + 1, how.dry_run.suffix()))
+    };
+    if how.dry_run.is_on() {
+        return Ok(pods
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, (it, _))| tell(index, &it.key))?);
     }
+    let await_successor = async |entry: &Entry| {
+        let node = wait_until_ready(session, &entry.key, timeout).await?;
+        check_arrival(entry, survey.nodes.get(&node), destination)
+    };
+    let evicted = BTreeSet::from_iter(pods.iter().map(|(entry, _)| &entry.key));
+    let mut down = Vec::from_iter(survey.unready.iter().filter(|(_, pod)| !evicted.contains(pod)));
+    let mut away = Vec::<&Entry>::new();
+    sleep(INTERVAL).await;
+    for (index, &(entry, pod)) in pods.iter().enumerate() {
+        let must_wait_for = |state: &ObjectKey| pod.is_ready && *state == entry.state.key;
+        for earlier in away.extract_if(.., |it| must_wait_for(&it.state.key)) {
+            await_successor(earlier).await?;
+        }
+        for (_, sibling) in down.extract_if(.., |(state, _)| must_wait_for(state)) {
+            wait_until_ready(session, sibling, timeout).await?;
+        }
+        tell(index, &entry.key)?;
+        evict(session, &entry.key, pod, timeout).await?;
+        away.push(entry);
+    }
+    for entry in away.into_iter().filter(|_| !destination.is_empty()) {
+        await_successor(entry).await?;
+    }
+    Ok(())
+}
+
+/// The template wins over a record, and only the successor shows whether it did.
+fn check_arrival(entry: &Entry, node: Option<&Labels>, destination: &Labels) -> Result<()> {
+    let mut required = destination.clone();
+    required.retain(|key, _| entry.state.spec.required_keys().contains(key));
+    ensure!(
+        node.is_none_or(|node| required.iter().all(|(key, it)| node.get(key) == Some(it))),
+        "{} did not go to {}, so no more Pods were evicted; if its template rules that place out, change the template",
+        entry.key,
+        describe(&required)
+    );
     Ok(())
 }
 
@@ -68,12 +106,8 @@ async fn evict(session: &Session, key: &ObjectKey, pod: &Pod, timeout: Duration)
     Ok(())
 }
 
-async fn wait_for_successor(
-    session: &Session,
-    key: &ObjectKey,
-    evicted: &Pod,
-    timeout: Duration,
-) -> Result<()> {
+/// Gives the Pod's Node. An evicted Pod is terminating, so only its successor can be Ready.
+async fn wait_until_ready(session: &Session, key: &ObjectKey, timeout: Duration) -> Result<String> {
     say(&format!("wait for {key} to be Ready again"))?;
     let start = Instant::now();
     while start.elapsed() < timeout {
@@ -82,8 +116,8 @@ async fn wait_for_successor(
             .get(&resource("v1", "Pod", "pods"), key)
             .await
             .map_err(|error| session.explain(error))?;
-        if found.as_ref().map(Pod::from).is_some_and(|it| it.uid != evicted.uid && it.is_ready) {
-            return Ok(());
+        if let Some(pod) = found.as_ref().map(Pod::from).filter(|it| it.is_ready) {
+            return Ok(pod.node_name.unwrap_or_default());
         }
         sleep(INTERVAL).await;
     }

@@ -110,11 +110,11 @@ impl DryRun {
     }
 }
 
-/// Selects Pods by where their records put them.
+/// Selects Pods by where their records put them, and Released Pods also by where they still are.
 #[derive(Args)]
 #[command(next_help_heading = "Select by place")]
 struct Place {
-    /// Pods recorded in this zone
+    /// Pods recorded in this zone, or Released and still there
     #[arg(long, global = true)]
     zone: Option<String>,
     /// Pods recorded on this Node

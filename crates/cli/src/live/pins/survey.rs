@@ -19,7 +19,10 @@ use crate::live::{NO_CRD, Session, remark, resource};
 pub struct Survey {
     /// Empty for all.
     pub namespace: String,
+    /// Those at the place that was asked for.
     pub entries: Vec<Entry>,
+    /// Each Pod that is not Ready, wherever it is, after its PersistentPodState.
+    pub unready: Vec<(ObjectKey, ObjectKey)>,
     /// Each Node's labels, if they were needed.
     pub nodes: BTreeMap<String, Labels>,
 }
@@ -128,8 +131,10 @@ impl Survey {
             nodes.extend(listed.into_iter().flatten());
         }
         let mut entries: Vec<_> = entries.into_values().collect();
+        let unready = entries.iter().filter(|it| it.pod.as_ref().is_some_and(|pod| !pod.is_ready));
+        let unready = unready.map(|it| (it.state.key.clone(), it.key.clone())).collect();
         entries.retain(|it| !place.is_given() || it.is_at(place.node.as_ref(), &labels, &nodes));
-        Ok(Self { namespace: namespace.to_owned(), entries, nodes })
+        Ok(Self { namespace: namespace.to_owned(), entries, unready, nodes })
     }
 
     /// Ends a sentence about what was not found.
