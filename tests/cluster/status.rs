@@ -15,19 +15,49 @@ fn named(api_version: &str, kind: &str, namespace: Option<&str>, name: &str) -> 
     json!({"apiVersion": api_version, "kind": kind, "metadata": {"namespace": namespace, "name": name}})
 }
 
+/// The exit code, and each line that failed.
+fn failures(plane: &ControlPlane, flags: &str) -> (i32, Vec<String>) {
+    let (code, out, _) = podwright(&plane.kubeconfig, &format!("status{flags}"), "");
+    let lines = out.lines().filter_map(|line| line.strip_prefix("FAIL"));
+    (code, Vec::from_iter(lines.map(|line| Vec::from_iter(line.split_whitespace()).join(" "))))
+}
+
+#[test]
+fn status_fails_while_the_policies_can_change_no_pod() {
+    let plane = ControlPlane::start();
+    let values = json!({"mode": "monitor", "controller": {"enabled": false}, "policies": {"persistentPodState": {"enabled": false}}});
+    let _served = chart::install(&plane, &values);
+    let mut server = chart::of_kind(&chart::render(&json!({}), &[]), "Deployment").remove(0);
+    server["metadata"] = json!({"namespace": "kubewarden", "name": "policy-server-default"});
+    server["spec"]["template"]["spec"]["serviceAccountName"] = "policy-server".into();
+    plane.api.create(&server);
+    plane.api.create_namespace("shop", json!({}));
+    for (flags, cause) in [
+        (
+            " -n shop",
+            "the policies only monitor them, so no Pod is changed; when you are ready, set the chart's mode to protect",
+        ),
+        (
+            " -n kube-system",
+            "no policy selects any that was tried; check their labels, and the chart's namespaceSelector and excludedNamespaces",
+        ),
+    ] {
+        eventually((1, vec![format!("namespaces {cause}")]), || failures(&plane, flags));
+    }
+}
+
 #[test]
 fn status_tells_what_is_in_force_and_how_to_mend_the_rest() {
     let plane = ControlPlane::start();
     let api = &plane.api;
     let objects = chart::create(&plane, &json!({}));
     api.create_namespace("shop", json!({"theatre-priority-injector": "high"}));
+    // No policy acts here, so this class need not exist.
+    let stale = json!({"metadata": {"labels": {"theatre-priority-injector": "gone"}}});
+    api.patch(&named("v1", "Namespace", None, "kube-system"), stale);
     api.create(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default", "namespace": "default"}}));
     let status = |flags: &str| podwright(&plane.kubeconfig, &format!("status{flags}"), "");
-    let failures = || {
-        let (code, out, _) = status("");
-        let lines = out.lines().filter_map(|line| line.strip_prefix("FAIL"));
-        (code, Vec::from_iter(lines.map(|line| Vec::from_iter(line.split_whitespace()).join(" "))))
-    };
+    let failures = || failures(&plane, "");
     let fails_with = |lines: &[&str]| {
         eventually((1, Vec::from_iter(lines.iter().map(ToString::to_string))), failures)
     };

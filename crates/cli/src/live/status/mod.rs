@@ -6,7 +6,9 @@ mod probe;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, bail};
+use k8s_openapi::api::core::v1::Namespace;
+use kube::ResourceExt;
 use podwright::kruise;
 use serde_json::{Value, json};
 
@@ -49,18 +51,31 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     })
 }
 
-async fn check(session: &Session, namespace: Option<&str>) -> Result<Report> {
+async fn namespaces(session: &Session, only: Option<&str>) -> Result<Vec<Namespace>> {
+    let mut namespaces = session.all::<Namespace>(Default::default()).await?;
+    namespaces.retain(|it| {
+        it.metadata.deletion_timestamp.is_none() && only.is_none_or(|only| it.name_any() == only)
+    });
+    if let (Some(name), []) = (only, &namespaces[..]) {
+        bail!("namespace {name} does not exist");
+    }
+    Ok(namespaces)
+}
+
+async fn check(session: &Session, only: Option<&str>) -> Result<Report> {
     let (deployed, mut report) = (policies::deployed(session).await?, Report::default());
+    let namespaces = namespaces(session, only).await?;
     // A list that the policy server may not make would hang, so the probes need the rights.
     if report.add("rights", policies::rights(session, &deployed).await) {
-        probe::all(session, &deployed, namespace, &mut report).await?;
+        probe::all(session, &deployed, &namespaces, &mut report).await;
+    }
+    if let Some(cause) = policies::without_effect(&deployed, &namespaces) {
+        report.add("namespaces", Err(anyhow!(cause)));
     }
     let protecting = deployed.iter().filter(|it| !it.is_monitoring());
     let settings: Vec<Value> = protecting.map(|it| json!(it.policies)).collect();
-    if let Some(label) =
-        settings.iter().find_map(|it| it["namespacePriority"]["namespaceLabel"].as_str())
-    {
-        report.add("classes", policies::classes(session, label, namespace).await);
+    if settings.iter().any(|it| it["namespacePriority"].is_object()) {
+        report.add("classes", policies::classes(session, &deployed, &namespaces).await);
     }
     let placing = settings.iter().find_map(|it| it["persistentPodState"]["apiVersion"].as_str());
     let has_controller = jobs::deployment(session, "placement").await?.is_some();

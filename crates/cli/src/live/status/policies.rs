@@ -3,16 +3,20 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
-use k8s_openapi::api::{
-    admissionregistration::v1::{ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding},
-    apps::v1::Deployment,
-    authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec},
-    core::v1::Namespace,
-    scheduling::v1::PriorityClass,
+use k8s_openapi::{
+    api::{
+        admissionregistration::v1::{ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding},
+        apps::v1::Deployment,
+        authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec},
+        core::v1::Namespace,
+        scheduling::v1::PriorityClass,
+    },
+    apimachinery::pkg::apis::meta::v1::LabelSelector,
 };
 use kube::{
     Api, ResourceExt,
     api::{DynamicObject, ListParams},
+    core::{Selector, SelectorExt},
 };
 use podwright::{
     kruise,
@@ -20,6 +24,7 @@ use podwright::{
     policies::{ALL, Combined},
     reach::resolve,
 };
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Finding;
@@ -34,9 +39,20 @@ pub struct Deployed {
     pub spec: Value,
     pub status: Value,
     pub policies: Combined,
+    namespaces: Selector,
 }
 
 impl Deployed {
+    fn read(name: String, spec: Value, status: Value, policies: Combined) -> Result<Self> {
+        let selector = Option::<LabelSelector>::deserialize(&spec["namespaceSelector"])?;
+        let namespaces = selector.unwrap_or_default().try_into()?;
+        Ok(Self { name, spec, status, policies, namespaces })
+    }
+
+    pub fn selects(&self, namespace: &Namespace) -> bool {
+        self.namespaces.matches(namespace.labels())
+    }
+
     pub fn is_monitoring(&self) -> bool {
         self.spec["mode"] == "monitor"
     }
@@ -55,9 +71,9 @@ pub async fn deployed(session: &Session) -> Result<Vec<Deployed>> {
                 (it.name_any(), it.data["spec"].take(), it.data["status"].take());
             let policies =
                 combined_settings(module_name(spec["module"].as_str()?), &spec["settings"])?;
-            let policies =
-                policies.with_context(|| format!("the settings of ClusterAdmissionPolicy {name}"));
-            Some(policies.map(|policies| Deployed { name, spec, status, policies }))
+            let context = format!("ClusterAdmissionPolicy {name}");
+            let policies = policies.with_context(|| format!("the settings of {context}"));
+            Some(policies.and_then(|it| Deployed::read(name, spec, status, it).context(context)))
         });
     let ours = ours
         .await?
@@ -143,23 +159,44 @@ async fn may(session: &Session, namespace: &str, account: &str, what: [&str; 3])
     Ok(answer.status.is_some_and(|it| it.allowed))
 }
 
+/// What would let every dry run pass, and yet no Pod be changed.
+pub fn without_effect(deployed: &[Deployed], namespaces: &[Namespace]) -> Option<&'static str> {
+    let mut reaching = deployed.iter().filter(|it| namespaces.iter().any(|one| it.selects(one)));
+    if reaching.clone().next().is_none() {
+        Some(
+            "no policy selects any that was tried; check their labels, and the chart's namespaceSelector and excludedNamespaces",
+        )
+    } else if reaching.all(Deployed::is_monitoring) {
+        Some(
+            "the policies only monitor them, so no Pod is changed; when you are ready, set the chart's mode to protect",
+        )
+    } else {
+        None
+    }
+}
+
 /// The API server refuses every Pod of a namespace whose label names no PriorityClass.
-pub async fn classes(session: &Session, label: &str, only: Option<&str>) -> Finding {
+pub async fn classes(
+    session: &Session,
+    deployed: &[Deployed],
+    namespaces: &[Namespace],
+) -> Finding {
     let classes = session.all::<PriorityClass>(Default::default()).await?;
     let classes = BTreeSet::from_iter(classes.iter().map(ResourceExt::name_any));
-    let mut namespaces = session.all::<Namespace>(ListParams::default().labels(label)).await?;
-    namespaces.retain(|it| only.is_none_or(|only| it.name_any() == only));
-    for namespace in &namespaces {
-        if let Some(class) =
-            namespace.labels().get(label).filter(|it| !it.is_empty() && !classes.contains(*it))
-        {
-            bail!(
-                "namespace {} names PriorityClass {class}, which does not exist; create it, or mend the label",
-                namespace.name_any()
-            );
-        }
+    let mut named = BTreeSet::new();
+    for policy in deployed.iter().filter(|it| !it.is_monitoring()) {
+        let settings = json!(policy.policies.namespace_priority);
+        let Some(label) = settings["namespaceLabel"].as_str() else { continue };
+        let selected = namespaces.iter().filter(|it| policy.selects(it));
+        named.extend(selected.filter_map(|it| Some((it.name_any(), it.labels().get(label)?))));
     }
-    Ok(format!("{} namespace(s) name a PriorityClass, and each exists", namespaces.len()))
+    let is_missing = |class: &String| !class.is_empty() && !classes.contains(class);
+    if let Some((namespace, class)) = named.iter().find(|(_, class)| is_missing(class)) {
+        bail!(
+            "namespace {namespace} names PriorityClass {class}, which does not exist; create it, or mend the label"
+        );
+    }
+    Ok(format!("{} namespace(s) name a PriorityClass, and each exists", named.len()))
 }
 
 /// A webhook that fails open needs the API server's own check, or an outage would cost pins.

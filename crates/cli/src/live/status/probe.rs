@@ -2,11 +2,11 @@
 
 use anyhow::{Result, bail};
 use futures::future::join_all;
-use k8s_openapi::{api::core::v1::Namespace, apimachinery::pkg::apis::meta::v1::LabelSelector};
+use k8s_openapi::api::core::v1::Namespace;
 use kube::{
     Resource, ResourceExt,
     api::{DynamicObject, PostParams},
-    core::{Request, Selector, SelectorExt, Status},
+    core::{Request, Status},
 };
 use podwright::{admiralty, admission::probe, policies::ALL};
 use podwright_controller::runtime::in_time;
@@ -22,28 +22,17 @@ const NAMESPACES_TRIED: usize = 3;
 pub async fn all(
     session: &Session,
     deployed: &[Deployed],
-    only: Option<&str>,
+    namespaces: &[Namespace],
     report: &mut Report,
-) -> Result<()> {
-    let mut namespaces = session.all::<Namespace>(Default::default()).await?;
-    namespaces.retain(|it| {
-        it.metadata.deletion_timestamp.is_none() && only.is_none_or(|only| it.name_any() == only)
-    });
-    if let (Some(name), []) = (only, &namespaces[..]) {
-        bail!("namespace {name} does not exist");
-    }
-    let findings = join_all(deployed.iter().map(|it| one(session, it, &namespaces))).await;
+) {
+    let findings = join_all(deployed.iter().map(|it| one(session, it, namespaces))).await;
     for (policy, finding) in deployed.iter().zip(findings) {
         report.add(format!("policy {}", policy.name), finding);
     }
-    Ok(())
 }
 
 async fn one(session: &Session, deployed: &Deployed, namespaces: &[Namespace]) -> Finding {
-    let selector: Option<LabelSelector> =
-        serde_json::from_value(deployed.spec["namespaceSelector"].clone())?;
-    let selector = Selector::try_from(selector.unwrap_or_default())?;
-    let selected = namespaces.iter().filter(|it| selector.matches(it.labels()));
+    let selected = namespaces.iter().filter(|it| deployed.selects(it));
     let (settings, mut finding) = (json!(deployed.policies), None);
     let names =
         Vec::from_iter(ALL.iter().filter(|it| settings.get(it.key).is_some()).map(|it| it.name));
