@@ -65,5 +65,7 @@ fi
   echo "registry: \"$registry\""
   echo "digests:"
   sed 's|.*/\(.*\)@|  \1: |' "$work/pushed.txt"
+  # An upgrade that reuses values would otherwise keep the digest of an earlier image.
+  [[ -n ${ARCHITECTURES:-} ]] || echo '  podwright-controller: ""'
 } >"$out/values.yaml"
 tee "$out/pushed.txt" <"$work/pushed.txt"

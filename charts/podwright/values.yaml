@@ -85,11 +85,9 @@ controller:
   topologySpreadConstraints: []
   podLabels: {}
   podAnnotations: {}
-  # On OpenShift, which chooses the user, set runAsUser and runAsGroup to null.
+  # The image names user 65532. None is set here, so that OpenShift can choose another.
   podSecurityContext:
     runAsNonRoot: true
-    runAsUser: 65532
-    runAsGroup: 65532
     seccompProfile: {type: RuntimeDefault}
   securityContext:
     allowPrivilegeEscalation: false
@@ -98,7 +96,7 @@ controller:
 
 # The guard replaces Pods whose held liveness probes fail.
 guard:
-  # auto: on if livenessBackup holds probes.
+  # auto: on if livenessBackup holds probes. In monitor mode it is always off.
   enabled: auto
   # The CA of the kubelets' certificates, as PEM. Empty means the cluster's CA.
   kubeletCA: ""

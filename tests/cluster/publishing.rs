@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, process::Command};
 
 use podwright_tests::{
-    COMBINED, modules,
+    COMBINED, merged, modules,
     plane::{Registry, chart},
     read, stdout, wasm, yaml, yaml_documents,
 };
@@ -37,6 +37,15 @@ fn the_values_pin_what_was_pushed_and_a_second_push_gives_the_same() {
     assert_eq!(lines(&registry, "pushed.txt"), references.collect());
     assert_eq!(values, json!({"registry": registry.name(), "digests": Value::from_iter(pushed)}));
     assert_eq!(registry.push(), values);
+
+    registry.make(&["push", "ARCHITECTURES="]);
+    let by_tag = merged(values, &json!({"digests": {IMAGE: ""}}));
+    assert_eq!(yaml(&result(&registry, "values.yaml")), by_tag);
+    let deployment = chart::of_kind(&chart::render(&by_tag, &[]), "Deployment").remove(0);
+    assert_eq!(
+        deployment["spec"]["template"]["spec"]["containers"][0]["image"],
+        format!("{}/{IMAGE}:v{VERSION}", registry.name())
+    );
 }
 
 #[test]

@@ -2,11 +2,11 @@
 
 use std::{collections::BTreeSet, fs, process::Command};
 
-use podwright::policies::{Combined, LivenessBackup};
+use podwright::policies::Combined;
 use podwright_tests::{
     docs, items, merged,
     plane::chart::{self, of_kind, render},
-    policies, read, stdout, yaml,
+    policies, read, stdout, yaml, yaml_documents,
 };
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -14,12 +14,13 @@ use serde_json::{Value, json};
 use crate::names;
 
 const POLICY: &str = "ClusterAdmissionPolicy";
+const NOTE: &str = "a: {b} #c\u{85}\n";
 const OPENKRUISE: &str = "--api-versions=apps.kruise.io/v1alpha1/CloneSet";
 
 /// Values that use every option that needs no further CRD.
 pub fn hardened() -> Value {
     json!({
-        "commonLabels": {"team": "platform"}, "commonAnnotations": {"note": "a: {b} #c"},
+        "commonLabels": {"team": "platform"}, "commonAnnotations": {"note": NOTE},
         "namespaceSelector": {"matchLabels": {"wave": "1"}, "matchExpressions": [{"key": "frozen", "operator": "DoesNotExist"}]},
         "networkPolicy": {"enabled": true, "metricsFrom": [{"namespaceSelector": {}}]},
         "guard": {"kubeletCA": "-----BEGIN CERTIFICATE-----\n"},
@@ -69,7 +70,8 @@ fn each_part_comes_only_where_it_is_needed() {
         parts(liveness(json!({"probes": "Remove"})), &[]),
         json!([three, [crd, controller, check]])
     );
-    assert_eq!(parts(json!({"mode": "monitor"}), &[]), json!([three, [crd, controller]]));
+    let monitor = json!({"mode": "monitor", "guard": {"enabled": true}});
+    assert_eq!(parts(monitor, &[]), json!([three, [crd, controller]]));
     assert_eq!(
         render(&json!({"enabled": false, "global": {"any": "thing"}}), &[]),
         [] as [Value; 0]
@@ -151,7 +153,7 @@ fn common_values_reach_every_object_and_the_extra_selector_every_rule() {
         let (metadata, spec) = (&object["metadata"], &object["spec"]);
         assert_eq!(
             [&metadata["labels"]["team"], &metadata["annotations"]["note"]],
-            ["platform", "a: {b} #c"],
+            ["platform", NOTE],
             "{object}"
         );
         let name = metadata["name"].as_str().unwrap();
@@ -178,8 +180,7 @@ fn the_pods_take_their_options_and_everything_is_pinned_by_digest() {
         hardened(),
         &json!({"digests": {"podwright": module, "podwright-controller": image}}),
     );
-    let any_user = "--set=controller.podSecurityContext.runAsUser=null,controller.podSecurityContext.runAsGroup=null";
-    let objects = render(&values, &[any_user]);
+    let objects = render(&values, &[]);
     for policy in of_kind(&objects, POLICY) {
         assert_eq!(
             policy["spec"]["module"],
@@ -195,7 +196,7 @@ fn the_pods_take_their_options_and_everything_is_pinned_by_digest() {
         json!({
             "metadata": {
                 "labels": merged(deployment["metadata"]["labels"].clone(), &json!({"tier": "1"})),
-                "annotations": {"note": "a: {b} #c", "scrape": "true"},
+                "annotations": {"note": NOTE, "scrape": "true"},
             },
             "spec": {
                 "serviceAccountName": "podwright-controller", "containers": [null], "priorityClassName": "high",
@@ -232,6 +233,39 @@ fn the_manuals_values_render() {
     }
 }
 
+/// The JSON pointer of each value below `at`, down to the policies' settings.
+fn pointers(values: &Value, at: &str) -> Vec<String> {
+    let members = values.as_object().into_iter().flatten().filter(|_| !at.ends_with("/settings"));
+    let with_those_below = |(key, value): (&String, &Value)| {
+        let pointer = format!("{at}/{key}");
+        pointers(value, &pointer).into_iter().chain([pointer])
+    };
+    members.flat_map(with_those_below).collect()
+}
+
+#[test]
+fn a_key_with_no_value_is_as_good_as_empty_or_is_refused_by_name() {
+    let (defaults, usual) = (yaml(&read("charts/podwright/values.yaml")), render(&json!({}), &[]));
+    for pointer in pointers(&defaults, "") {
+        let values = pointer.rsplit('/').take_while(|key| !key.is_empty());
+        let values = values.fold(Value::Null, |inner, key| json!({key: inner}));
+        let is_empty = [json!({}), json!([])].contains(defaults.pointer(&pointer).unwrap());
+        match chart::helm("template", &values, &[]) {
+            Ok(text) if is_empty => assert_eq!(yaml_documents(&text), usual, "{pointer}"),
+            // These are passed on as they are, so any part of them can be removed.
+            Ok(text) if yaml_documents(&text) != usual => {
+                let optional = ["resources", "ecurityContext"];
+                assert!(optional.iter().any(|it| pointer.contains(it)), "{pointer}");
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let key = pointer.rsplit('/').next().unwrap();
+                assert!(error.contains(key) && !error.contains("executing"), "{pointer}: {error}");
+            }
+        }
+    }
+}
+
 #[test]
 fn wrong_values_are_refused() {
     for values in [
@@ -253,8 +287,8 @@ fn wrong_values_are_refused() {
 #[test]
 fn the_charts_defaults_are_the_librarys() {
     let values = yaml(&read("charts/podwright/values.yaml"));
-    let shipped =
-        json!(Combined { liveness_backup: Some(LivenessBackup::as_shipped()), ..Combined::all() });
+    let holding = json!({"probes": "Hold", "ownerApiGroups": ["apps", "apps.kruise.io"]});
+    let shipped = merged(json!(Combined::all()), &json!({"livenessBackup": holding}));
     for (_, key) in policies() {
         assert_eq!(
             merged(json!(Combined::all())[key].take(), &values["policies"][key]["settings"]),

@@ -10,7 +10,15 @@
   "app.kubernetes.io/instance" .root.Release.Name
   "app.kubernetes.io/version" .root.Chart.AppVersion
   "app.kubernetes.io/managed-by" .root.Release.Service -}}
-{{- merge (dict) (.labels | default dict) $ours .root.Values.commonLabels | toJson -}}
+{{- merge (dict) (.labels | default dict) $ours (.root.Values.commonLabels | default dict) | toJson -}}
+{{- end -}}
+
+{{/*
+A user's free text, as JSON. YAML would read a bare U+0085 as a space, and `toYaml` gives nothing at
+all for text that it cannot write.
+*/}}
+{{- define "podwright.text" -}}
+{{- toJson . | replace "\u0085" "\\u0085" -}}
 {{- end -}}
 
 {{/* Takes root and name, and optionally namespaced, labels and annotations. */}}
@@ -21,8 +29,8 @@ metadata:
   namespace: {{ .root.Release.Namespace | quote }}
   {{- end }}
   labels: {{ include "podwright.labels" . }}
-  {{- with merge (dict) (.annotations | default dict) .root.Values.commonAnnotations }}
-  annotations: {{ toJson . }}
+  {{- with merge (dict) (.annotations | default dict) (.root.Values.commonAnnotations | default dict) }}
+  annotations: {{ include "podwright.text" . }}
   {{- end }}
 {{- end -}}
 
@@ -30,7 +38,7 @@ metadata:
 {{- define "podwright.reference" -}}
 {{- $root := first . }}{{ $name := last . -}}
 {{- $registry := required "set `registry` to where `make push` put the modules" $root.Values.registry -}}
-{{- with get $root.Values.digests $name -}}
+{{- with get ($root.Values.digests | default dict) $name -}}
 {{ $registry }}/{{ $name }}@{{ . }}
 {{- else -}}
 {{ $registry }}/{{ $name }}:{{ $root.Values.tag | default (printf "v%s" $root.Chart.AppVersion) }}
@@ -59,8 +67,8 @@ metadata:
 {{/* Not empty if the guard is to run. */}}
 {{- define "podwright.guard" -}}
 {{- $probes := dig "livenessBackup" "resolved" "probes" "" (include "podwright.policies" . | fromJson) -}}
-{{- if .Values.enabled -}}
-{{- include "podwright.isOn" (list .Values.guard.enabled (and (eq $probes "Hold") (eq .Values.mode "protect"))) -}}
+{{- if and .Values.enabled (eq .Values.mode "protect") -}}
+{{- include "podwright.isOn" (list .Values.guard.enabled (eq $probes "Hold")) -}}
 {{- end -}}
 {{- end -}}
 

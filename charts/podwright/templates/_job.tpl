@@ -23,9 +23,9 @@ spec:
     matchLabels: {{ toJson $selector }}
   template:
     metadata:
-      labels: {{ include "podwright.labels" (dict "root" $root "labels" (merge (dict) $labels $values.podLabels)) }}
-      {{- with merge (dict) (.podAnnotations | default dict) $values.podAnnotations $root.Values.commonAnnotations }}
-      annotations: {{ toJson . }}
+      labels: {{ include "podwright.labels" (dict "root" $root "labels" (merge (dict) $labels ($values.podLabels | default dict))) }}
+      {{- with merge (dict) (.podAnnotations | default dict) ($values.podAnnotations | default dict) ($root.Values.commonAnnotations | default dict) }}
+      annotations: {{ include "podwright.text" . }}
       {{- end }}
     spec:
       serviceAccountName: {{ .name }}

@@ -41,9 +41,6 @@ generate` writes that file from the policies' Rust code. In it, $name stands for
 
 {{/* The entries of the enabled policies by key, with their settings filled in, as JSON. */}}
 {{- define "podwright.policies" -}}
-{{- if not (hasKey .Values "enabled") }}
-  {{- fail "these values lack this chart's defaults; use --reset-then-reuse-values in place of --reuse-values" }}
-{{- end }}
 {{- $policies := dict }}
 {{- $isAutoOn := or (not (include "podwright.openKruise" .)) (eq (toString .Values.controller.enabled) "true") }}
 {{- range $index, $policy := .Files.Get "files/policies.json" | fromJsonArray }}
@@ -73,14 +70,14 @@ drops them, which would widen a policy to all namespaces.
 */}}
 {{- define "podwright.namespaceSelector" -}}
 {{- $values := (first .).Values -}}
-{{- $excluded := concat (list "kube-system" $values.kubewarden.namespace (first .).Release.Namespace) $values.excludedNamespaces | uniq -}}
+{{- $excluded := concat (list "kube-system" $values.kubewarden.namespace (first .).Release.Namespace) ($values.excludedNamespaces | default list) | uniq -}}
 {{- $all := prepend (last .) (dict "key" "kubernetes.io/metadata.name" "operator" "NotIn" "values" $excluded) -}}
-{{- range $key, $value := $values.namespaceSelector.matchLabels }}
+{{- range $key, $value := ($values.namespaceSelector).matchLabels }}
   {{- $all = append $all (dict "key" $key "operator" "In" "values" (list $value)) }}
 {{- end -}}
 namespaceSelector:
   matchExpressions:
-    {{- range concat $all ($values.namespaceSelector.matchExpressions | default list) }}
+    {{- range concat $all (($values.namespaceSelector).matchExpressions | default list) }}
     - {{ toJson . }}
     {{- end }}
 {{- end -}}

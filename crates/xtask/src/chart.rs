@@ -8,6 +8,18 @@ use serde_json::{Map, Value, json};
 
 use crate::modules::schema;
 
+/// Helm takes a key with no value to remove the default, which here would turn a part off in silence.
+const REQUIRED: [(&str, &str); 5] = [
+    (
+        "",
+        "enabled combined mode kubewarden policies controller guard networkPolicy podMonitor alerts recordingRules",
+    ),
+    ("/properties/kubewarden", "namespace policyServer serviceAccount"),
+    ("/properties/policies", "namespacePriority livenessBackup persistentPodState"),
+    ("/properties/controller", "enabled installCRD aggregateRoles replicas"),
+    ("/properties/guard", "enabled"),
+];
+
 /// `files/policies.json`.
 pub fn policies() -> Value {
     let defaults = json!(Combined::all());
@@ -33,7 +45,7 @@ pub fn values_schema() -> Value {
     let ports = json!({"type": "array", "minItems": 1, "items": {"type": "integer", "minimum": 1, "maximum": 65535}});
     let optional_object = closed(json!({"enabled": flag, "labels": strings}));
 
-    let digest = json!({"type": "string", "pattern": "^sha256:[0-9a-f]{64}$"});
+    let digest = json!({"type": "string", "pattern": "^(sha256:[0-9a-f]{64})?$"});
     let published =
         ALL.iter().map(|policy| policy.name).chain([Combined::NAME, "podwright-controller"]);
     let mut expression = closed(json!({
@@ -86,6 +98,11 @@ pub fn values_schema() -> Value {
         "alerts": optional_object,
         "recordingRules": optional_object,
     }));
+    for (pointer, keys) in REQUIRED {
+        if let Some(part) = values.pointer_mut(pointer) {
+            part["required"] = keys.split(' ').collect();
+        }
+    }
     values["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     values
 }

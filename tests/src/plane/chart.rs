@@ -21,7 +21,9 @@ pub fn helm(action: &str, values: &Value, arguments: &[&str]) -> Result<String, 
     // A merge would drop the nulls, with which a user removes a default.
     let mut values = values.clone();
     values.as_object_mut().unwrap().entry("registry").or_insert(REGISTRY.into());
-    let output = run(&mut helm, values.to_string().as_bytes());
+    // Helm reads this as YAML, in which a bare U+0085 is a line break.
+    let values = values.to_string().replace('\u{85}', r"\u0085");
+    let output = run(&mut helm, values.as_bytes());
     let text = |bytes| String::from_utf8(bytes).unwrap();
     if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
 }
