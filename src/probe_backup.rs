@@ -17,7 +17,7 @@ pub const MAX_UNAVAILABLE: &str = "podwright.io/max-unavailable";
 /// The cluster autoscaler's annotation, by which a Pod allows or forbids its own eviction.
 pub const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
 /// Kubernetes' `failureThreshold` for a probe that gives none.
-pub const DEFAULT_THRESHOLD: u32 = 3;
+const DEFAULT_THRESHOLD: u32 = 3;
 /// Kubernetes' `periodSeconds` for a probe that gives none.
 pub const DEFAULT_PERIOD: u32 = 10;
 

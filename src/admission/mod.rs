@@ -1,14 +1,16 @@
 //! From a request to a verdict.
 
+mod annotations;
 mod denial;
 pub mod probe;
 mod request;
 mod verdict;
 pub mod wapc;
 
+pub(crate) use annotations::{check_annotations_size, set_annotation};
 pub use denial::Denial;
 pub use request::{Operation, Request};
-pub use verdict::{Step, Verdict};
+pub use verdict::{ALREADY_APPLIED, Step, Verdict};
 
 use crate::{cluster::Cluster, log::Log, reach::Reach, settings::Settings};
 

@@ -75,4 +75,5 @@ impl Verdict {
     }
 }
 
-const ALREADY_APPLIED: &str = "already as the policy wants it";
+/// The summary of a policy whose edits left the object as it was.
+pub const ALREADY_APPLIED: &str = "already as the policy wants it";

@@ -13,7 +13,7 @@ use std::cell::Cell;
 pub use cursor::{Cursor, FieldError, StringMap};
 pub use json::Json;
 pub(crate) use parse::within;
-pub use parse::{MAX_DEPTH, ParseError, Plan};
+pub use parse::{ParseError, Plan};
 
 /// A [`Json`] tree that counts the edits which changed it.
 #[derive(Clone, Debug)]

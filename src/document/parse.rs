@@ -10,7 +10,7 @@ use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 use super::{Json, json::Raw};
 
 /// The deepest object that the host takes: its parser's 127 levels, less the review's two.
-pub const MAX_DEPTH: usize = 125;
+const MAX_DEPTH: usize = 125;
 
 /// Enough for most levels of a Pod, so that few have to grow.
 const USUAL_MEMBERS: usize = 8;
@@ -52,7 +52,7 @@ impl<'a> Json<'a> {
         })
     }
 
-    /// Opens every level, and so holds text that has not passed through the host to its depth.
+    /// Opens every level, and so also refuses text that is nested deeper than the host would take.
     pub fn parse_whole(text: &'a str) -> Result<Self, ParseError> {
         Self::parse(text, Plan::Whole)
     }

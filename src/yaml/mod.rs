@@ -21,7 +21,7 @@ use serde::{Serialize, Serializer};
 use crate::document::Json;
 
 /// How deeply YAML may nest.
-pub const MAX_DEPTH: usize = 64;
+const MAX_DEPTH: usize = 64;
 
 /// Whether `text` would read as a null, a boolean or a number if it were not quoted.
 pub fn needs_quotes(text: &str) -> bool {

@@ -109,7 +109,11 @@ fn every_link_and_make_target_exists() {
             assert!(path("").join(&target).exists(), "{page}: {link}");
             let names_it = |line: &str| {
                 line.starts_with('#')
-                    && line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-")
+                    && line
+                        .trim_start_matches(['#', ' '])
+                        .to_lowercase()
+                        .replace('.', "")
+                        .replace(' ', "-")
                         == anchor
             };
             assert!(

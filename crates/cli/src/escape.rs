@@ -10,13 +10,9 @@ pub fn is_control(c: char) -> bool {
 
 /// One line that is safe to print.
 pub fn escaped(line: &str) -> Cow<'_, str> {
-    escaped_where(line, is_control)
-}
-
-pub fn escaped_where(text: &str, needs_it: impl Fn(char) -> bool) -> Cow<'_, str> {
-    if !text.contains(&needs_it) {
-        return text.into();
+    if !line.contains(is_control) {
+        return line.into();
     }
-    let escape = |c| if needs_it(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    text.chars().map(escape).collect()
+    let escape = |c| if is_control(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    line.chars().map(escape).collect()
 }

@@ -12,6 +12,19 @@ pub struct Grant {
     pub kind: String,
 }
 
+impl Grant {
+    /// Refuses a read that none of `grants` allows.
+    pub fn check(grants: &[Self], api_version: &str, kind: &str) -> Result<(), String> {
+        if !grants.iter().any(|it| it.api_version == api_version && it.kind == kind) {
+            return Err(format!(
+                "Policy has not been granted access to Kubernetes {api_version}/{kind} resources. \
+                 The violation has been reported."
+            ));
+        }
+        Ok(())
+    }
+}
+
 /// What a module can reach.
 pub struct Capabilities {
     pub grants: Vec<Grant>,
@@ -52,12 +65,7 @@ impl Capabilities {
 
     fn read(&self, read: &Read) -> Result<Vec<u8>, String> {
         let Read { api_version, kind, .. } = read;
-        if !self.grants.iter().any(|it| it.api_version == *api_version && it.kind == *kind) {
-            return Err(format!(
-                "Policy has not been granted access to Kubernetes {api_version}/{kind} resources. \
-                 The violation has been reported."
-            ));
-        }
+        Grant::check(&self.grants, api_version, kind)?;
         let unsupported = || "podwright's host does not support this selector".to_owned();
         let watched = read.field_selector.as_ref().map(|it| it.strip_prefix("metadata.name="));
         let namespace = read.namespace.as_deref();

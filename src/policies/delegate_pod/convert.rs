@@ -3,9 +3,9 @@
 use super::{DelegatePod, KIND, labels, token};
 use crate::{
     admiralty::{API_VERSION, MANIFEST, USE_CONSTRAINTS, manifest},
-    admission::Denial,
+    admission::{Denial, check_annotations_size},
     document::{Cursor, Document, FieldError, Json, StringMap},
-    pod::{ANNOTATIONS, LABELS, annotation, check_annotations_size, label},
+    pod::{ANNOTATIONS, LABELS, annotation, label},
 };
 
 const PARENT_LABELS: [&str; 2] = ["parent-uid", "parent-cluster-name"];

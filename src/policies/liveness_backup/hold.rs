@@ -1,6 +1,6 @@
 //! Which Pods may be held, and for how long.
 
-use std::num::NonZeroU32;
+use std::{collections::BTreeSet, num::NonZeroU32};
 
 use crate::{
     document::{Cursor, Document, FieldError, Json},
@@ -29,9 +29,12 @@ pub fn objection(pod: &mut Cursor, is_owned: bool) -> Result<Option<String>, Fie
     })
 }
 
-/// The first volume whose data would outlive a restart, but not an eviction.
+/// The first volume whose data would outlive a restart, but not an eviction. As for the cluster
+/// autoscaler, an `emptyDir` in memory does not count: it holds sockets and scratch data.
 fn local_volume(pod: &mut Cursor) -> Result<Option<usize>, FieldError> {
     let safe = pod.peek(&annotation(SAFE_VOLUMES)).unwrap_or_default();
+    let mut listed = BTreeSet::new();
+    listed.extend(safe.split(',').map(str::trim));
     for (index, mut volume) in pod.items(&["spec", "volumes"])?.enumerate() {
         if volume.value(&[])?.and_then(Json::spelling).is_some_and(is_plainly_not_local) {
             continue;
@@ -48,7 +51,7 @@ fn local_volume(pod: &mut Cursor) -> Result<Option<usize>, FieldError> {
         };
         if is_local {
             let name = volume.required_string(&["name"])?;
-            if !safe.split(',').any(|listed| listed.trim() == name) {
+            if !listed.contains(&*name) {
                 return Ok(Some(index));
             }
         }

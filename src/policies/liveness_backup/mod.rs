@@ -7,10 +7,10 @@ use std::{borrow::Cow, num::NonZeroU32};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    admission::{Context, Denial, Outcome, Policy, Request},
+    admission::{Context, Denial, Outcome, Policy, Request, set_annotation},
     document::{Cursor, FieldError},
     names::{GroupPattern, Key},
-    pod::{Owner, annotation, label, set_annotation},
+    pod::{Owner, annotation, label},
     probe_backup::{self, Backup, HELD, LABEL, MAX_UNAVAILABLE, MaxUnavailable, PROBE},
     reach::Reach,
     settings::{Settings, SettingsError, choice},
@@ -150,12 +150,6 @@ impl Policy for LivenessBackup {
 }
 
 impl LivenessBackup {
-    /// The settings of the chart, and of every manifest that podwright ships.
-    pub fn as_shipped() -> Self {
-        let groups = ["apps", crate::kruise::GROUP].map(|group| GroupPattern(group.into()));
-        Self { probes: Probes::Hold, owner_api_groups: groups.into(), ..Self::default() }
-    }
-
     fn objection_to(&self, owner: Option<&Owner>) -> Option<String> {
         let groups = self.owner_api_groups.iter().map(|group| &**group);
         if groups.clone().any(|group| group == "*" || Some(group) == owner.map(Owner::group)) {

@@ -97,7 +97,8 @@ impl Policy for StickyPlacement {
 }
 
 impl StickyPlacement {
-    fn supports(&self, group: &str, kind: &str) -> bool {
+    /// Whether the Pods of this kind of workload can be placed.
+    pub fn supports(&self, group: &str, kind: &str) -> bool {
         matches!((group, kind), ("apps" | kruise::GROUP, "StatefulSet"))
             || self.workloads.iter().any(|w| *w.group == *group && *w.kind == *kind)
     }

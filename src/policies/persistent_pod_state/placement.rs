@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::{NODES, StickyPlacement, lookup::Target};
 use crate::{
-    admission::{Context, Denial, Outcome, Request},
+    admission::{Context, Denial, Outcome, Request, set_annotation},
     cluster::Select,
     document::{Cursor, Json},
     kruise::{
@@ -17,7 +17,7 @@ use crate::{
         read_part,
     },
     names::printable,
-    pod::{Owner, set_annotation},
+    pod::Owner,
 };
 
 const REQUIRED: &[&str] =

@@ -16,10 +16,10 @@ use self::{
 };
 use crate::{
     admiralty::{DEFAULT_PREFIX, MANIFEST, USE_CONSTRAINTS, manifest},
-    admission::{Context, Denial, Outcome, Policy, Request},
+    admission::{Context, Denial, Outcome, Policy, Request, set_annotation},
     document::{Cursor, Document, Json},
     names::{Key, KeyPrefix, LabelValue, ObjectName},
-    pod::{annotation, label, set_annotation},
+    pod::{annotation, label},
     reach::{Call, Gate, Reach, Read},
     settings::{Settings, SettingsError},
 };

@@ -150,17 +150,33 @@ fn what_preview_does_not_follow_is_noted() {
         Vec::from_iter(out.lines().filter_map(|line| Some(line.strip_prefix("note: ")?.to_owned())))
     };
     let policies = vec![
+        merged(policy("c", "{}"), &json!({"kind": "AdmissionPolicy"})),
         policy("a", "{namespaceSelector: {matchLabels: {team: a}}}"),
         policy("b", "{module: other}"),
-        merged(policy("c", "{}"), &json!({"kind": "AdmissionPolicy"})),
     ];
     assert_eq!(
         notes(&[], policies.clone()),
         [
+            "skipped <stdin>:1: AdmissionPolicy c: preview does not run this kind, so its changes are not shown",
             "the policies are those of these ClusterAdmissionPolicies: a",
-            "AdmissionPolicy c: preview does not run this kind, so its changes are not shown",
             "ClusterAdmissionPolicy a: Kubewarden 1.36 ignores namespaceSelector.matchLabels, and so does preview; use matchExpressions",
             "ClusterAdmissionPolicy b: its module is not podwright's, so its changes are not shown",
+        ]
+    );
+    let on_a_node =
+        yaml("{status: {podStates: {db-0: {nodeTopologyLabels: {kubernetes.io/hostname: a}}}}}");
+    assert_eq!(
+        notes(
+            &["-", "tests/src/cluster.yaml"],
+            vec![merged(
+                pods::usual("PersistentPodState"),
+                &merged(on_a_node, &json!({"metadata": {"namespace": "plain"}}))
+            )]
+        ),
+        [
+            "no ClusterAdmissionPolicy runs podwright's modules, so every policy ran with its defaults",
+            "no Node was given, so no template was compared with the labels of a recorded Node",
+            "the API server's defaults are not applied, so real Pods have more fields",
         ]
     );
     let settings = tempfile::NamedTempFile::new().unwrap();

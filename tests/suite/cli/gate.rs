@@ -1,6 +1,6 @@
 //! Preview as a gate for CI: exit codes, the report, and warnings of what will go wrong.
 
-use podwright::kruise::generation::OptIn;
+use podwright::kruise::{GENERATED, generation::OptIn};
 use podwright_tests::{merged, pods, yaml};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -64,16 +64,18 @@ fn a_class_that_is_not_among_the_given_ones_gets_a_warning() {
     let choosing = |class| {
         pod(&format!("{{metadata: {{namespace: plain}}, spec: {{priorityClassName: {class}}}}}"))
     };
-    let pods = [pod("{}"), choosing("lwo"), choosing("low"), choosing("system-node-critical")];
+    let replaced = pod("{spec: {priorityClassName: old}}");
+    let pods =
+        [pod("{}"), choosing("lwo"), choosing("low"), choosing("system-node-critical"), replaced];
     let warning = |class| {
         format!(
             "PriorityClass {class} is not among those given; the API server refuses a Pod whose class does not exist"
         )
     };
-    assert_eq!(column("warnings", &[CLUSTER], in_a_row(pods.clone())), json!([[], [], [], []]));
+    assert_eq!(column("warnings", &[CLUSTER], in_a_row(pods.clone())), json!([[], [], [], [], []]));
     assert_eq!(
         column("warnings", &[CLUSTER], in_a_row(pods.into_iter().chain([class]))),
-        json!([[warning("high")], [warning("lwo")], [], []])
+        json!([[warning("high")], [warning("lwo")], [], [], [warning("old"), warning("high")]])
     );
 }
 
@@ -112,6 +114,54 @@ fn a_workload_that_opts_in_to_pinning_is_told_what_is_generated() {
     let expected =
         "generates PersistentPodState db: requires zone, rack; prefers host; records annotation a";
     assert_eq!(column("controller", &[], set.to_string()), json!([expected]));
+}
+
+#[test]
+fn a_change_of_the_opt_in_says_what_becomes_of_the_generated_state() {
+    let generated = json!({
+        "metadata": {"labels": {GENERATED.0: GENERATED.1}, "ownerReferences": [{"name": "db", "controller": true}]},
+        "spec": {"preferredPersistentTopology": null},
+    });
+    let told = |annotations: Value| {
+        let set = json!({"apiVersion": "apps.kruise.io/v1beta1", "metadata": {"annotations": annotations}});
+        let state = merged(pods::usual("PersistentPodState"), &generated);
+        let line =
+            report(&[], in_a_row([workload("StatefulSet", &set.to_string()), state])).remove(0);
+        json!([line["controller"], line["warnings"]])
+    };
+    assert_eq!(
+        told(json!({GENERATE: "true", REQUIRED: "zone"})),
+        json!(["PersistentPodState db exists already: requires zone", []])
+    );
+    assert_eq!(
+        told(json!({GENERATE: "true", REQUIRED: "rack"})),
+        json!([
+            "changes PersistentPodState db, whose old spec placed the Pods shown here: requires rack",
+            []
+        ])
+    );
+    let loss = "the workload no longer opts in, so the controller will delete PersistentPodState db with its records";
+    assert_eq!(told(json!({})), json!([null, [loss]]));
+}
+
+#[test]
+fn a_state_that_the_cluster_has_is_admitted_as_an_update() {
+    let state = |patch| merged(pods::usual("PersistentPodState"), &yaml(patch));
+    let retargeted = state("{spec: {targetRef: {name: other}}}").to_string();
+    assert_eq!(column("result", &[], &retargeted), json!(["unchanged"]));
+    assert_eq!(
+        column("denial", &[CLUSTER], &retargeted),
+        json!(["persistent-pod-state: spec.targetRef cannot be changed"])
+    );
+
+    let twins = |stored| {
+        in_a_row(["{}", "{metadata: {name: twin}}"].map(|it| merged(state(it), &yaml(stored))))
+    };
+    assert_eq!(column("result", &[], twins("{}")), json!(["denied", "denied"]));
+    assert_eq!(
+        column("result", &[], twins("{metadata: {resourceVersion: '7'}}")),
+        json!(["unchanged", "unchanged"])
+    );
 }
 
 #[test]

@@ -179,6 +179,7 @@ fn in_repository(arguments: &[&str]) -> (i32, Vec<String>) {
             "{apiVersion: a/v1, kind: United, spec: {a: [{template: {spec: {containers: []}}}]}}"
                 .to_owned(),
         ),
+        ("c/pod.yaml.j2", pod.clone()),
         ("my base/kustomization.yaml", "namespace: team".to_owned()),
         ("my base/pod.yaml", pod.clone()),
         ("vendor/demo/Chart.yaml", "apiVersion: v2".to_owned()),
@@ -230,6 +231,18 @@ fn what_is_skipped_fails_a_strict_gate_unless_it_is_excluded() {
             "{vendor}"
         );
     }
+}
+
+#[test]
+fn a_named_path_that_gives_no_true_result_is_skipped_too() {
+    let (code, lines) =
+        in_repository(&["b/pod.json", "c", "my base/kustomization.yaml", "my base/pod.yaml"]);
+    let expected = [
+        "unchanged b/pod.json 1",
+        "skipped c it has no YAML or JSON file to read",
+        "skipped my base it is a kustomization; run: kubectl kustomize 'my base' | podwright preview -",
+    ];
+    assert_eq!((code, lines), (0, expected.map(str::to_owned).into()));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What became of a request.
 
+use podwright::admission::ALREADY_APPLIED;
 use podwright_host::Status;
 use serde::Serialize;
 use serde_json::Value;
@@ -101,8 +102,7 @@ impl Admission {
     pub fn undo(&mut self, is_undone: impl Fn(&str) -> bool) {
         for step in &mut self.steps {
             if step.effect == Effect::Changed && is_undone(&step.policy) {
-                *step =
-                    Step::new(&step.policy, Effect::LeftAlone, "already as the policy wants it");
+                *step = Step::new(&step.policy, Effect::LeftAlone, ALREADY_APPLIED);
             }
         }
     }

@@ -33,7 +33,10 @@ impl Chain {
         let records = self.given.records_of(&subject.namespace, &name);
         let records = records.map(|records| (name.into_owned(), records.clone()));
         let mut admission = match subject.origin {
-            Origin::Running => running::admit(self, subject, object, records)?,
+            Origin::Running => {
+                let call_each = |object: &Object, records| self.call_each(subject, object, records);
+                running::admit(object, records, &self.given, &self.webhooks.policies, call_each)?
+            }
             _ => self.call_each(subject, object, records)?,
         };
         // One policy may put back what another took away.
@@ -45,7 +48,7 @@ impl Chain {
             admission.mutated = None;
             admission.undo(|_| true);
         }
-        // A module's audit annotations come back in the order of their names.
+        // Changes go by name, since with `--module` nothing tells their order.
         admission.steps.sort_by(|a, b| match (a.effect, b.effect) {
             (Effect::Changed, Effect::Changed) => a.policy.cmp(&b.policy),
             (a, b) => a.cmp(&b),
@@ -53,7 +56,7 @@ impl Chain {
         Ok(admission)
     }
 
-    pub fn call_each(
+    fn call_each(
         &self,
         subject: &Subject,
         object: &Object,

@@ -13,7 +13,7 @@ use super::{
     chain::Chain,
     given::Given,
     pinning,
-    subject::Subject,
+    subject::{Origin, Subject},
 };
 
 /// Every cluster has these.
@@ -29,7 +29,7 @@ pub fn check(case: &mut Case, chain: &Chain) -> Result<()> {
     }
     let mut pod = case.object.document()?;
     let pod = &mut pod.cursor();
-    let mut warnings = Vec::from_iter(missing_class(pod, admission, &chain.given));
+    let mut warnings = missing_classes(pod, subject, admission, &chain.given);
 
     let settings = &chain.webhooks.settings;
     let enable = settings["livenessBackup"]["enableAnnotation"].as_str().unwrap_or_default();
@@ -54,16 +54,32 @@ pub fn check(case: &mut Case, chain: &Chain) -> Result<()> {
     Ok(())
 }
 
-fn missing_class(pod: &mut Cursor, admission: &Admission, given: &Given) -> Option<String> {
-    let class = match &admission.mutated {
-        Some(after) => after["spec"]["priorityClassName"].as_str()?.into(),
-        None => pod.peek(&["spec", "priorityClassName"])?,
+/// The API server looks a Pod's class up both before the webhooks and after them.
+fn missing_classes(
+    pod: &mut Cursor,
+    subject: &Subject,
+    admission: &Admission,
+    given: &Given,
+) -> Vec<String> {
+    let before = pod.peek(&["spec", "priorityClassName"]);
+    let after = admission.mutated.as_ref().map(|it| it["spec"]["priorityClassName"].as_str());
+    let has_passed = matches!(subject.origin, Origin::Running | Origin::Review) && after.is_some();
+    let mut classes = Vec::from_iter(
+        before.as_deref().filter(|_| !has_passed).into_iter().chain(after.flatten()),
+    );
+    classes.dedup();
+    let may_exist = |class: &str| {
+        !given.has_any("PriorityClass")
+            || class.is_empty()
+            || BUILT_IN_CLASSES.contains(&class)
+            || given.priority_class(class).is_some()
     };
-    let may_exist = !given.has_any("PriorityClass")
-        || class.is_empty()
-        || BUILT_IN_CLASSES.contains(&&*class)
-        || given.priority_class(&class).is_some();
-    (!may_exist).then(|| format!("PriorityClass {class} is not among those given; the API server refuses a Pod whose class does not exist"))
+    let warning = |class| {
+        format!(
+            "PriorityClass {class} is not among those given; the API server refuses a Pod whose class does not exist"
+        )
+    };
+    classes.into_iter().filter(|class| !may_exist(class)).map(warning).collect()
 }
 
 /// Where an opt-in stands that the Pod's annotations lack.

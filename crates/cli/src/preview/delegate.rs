@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use super::{
     admission::{Admission, Case},
     engine::in_library,
-    input::{GENERATED, NO_UID},
     subject::Envelope,
+    workload::{GENERATED, NO_UID},
 };
 
 /// The case whose result is the delegate. `None` if `case` gives no proxy.

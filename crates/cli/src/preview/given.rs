@@ -18,7 +18,7 @@ use podwright_host::Grant;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::input::{Manifest, check_metadata, to_value};
+use super::manifest::{Manifest, check_metadata, to_value};
 
 #[derive(Default)]
 pub struct Given {
@@ -104,12 +104,21 @@ impl Given {
         })
     }
 
+    pub fn pins_to_a_node(&self) -> bool {
+        let mut records = self.records.values().flat_map(Records::values);
+        records.any(|it| it["nodeTopologyLabels"][kruise::HOSTNAME].is_string())
+    }
+
+    pub fn state(&self, namespace: &str, name: &str) -> Option<Value> {
+        self.get(kruise::API_VERSION, kruise::KIND, Some(namespace), name)
+    }
+
     /// The PersistentPodStates that have this name, or target a workload of this name.
     pub fn states_for(&self, namespace: &str, name: &str) -> Vec<Value> {
         let read = |select| self.read(kruise::API_VERSION, kruise::KIND, Some(namespace), select);
         let mut targeting = read(Select::Targeting { name, labels: None }).unwrap_or_default();
         let targeting = targeting["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
-        read(Select::Fresh(name)).into_iter().chain(targeting).collect()
+        self.state(namespace, name).into_iter().chain(targeting).collect()
     }
 
     fn get(
@@ -148,18 +157,14 @@ pub struct View {
     pub given: Arc<Given>,
     pub grants: Arc<[Grant]>,
     pub namespace: String,
-    /// The Pod's own.
+    /// The Pod's name, and its record in each PersistentPodState.
     pub records: Option<(String, Records)>,
 }
 
 impl Cluster for View {
     fn read(&self, query: &Query) -> Result<Vec<u8>, ReadError> {
         let Query { api_version, kind, .. } = *query;
-        if !self.grants.iter().any(|it| it.api_version == api_version && it.kind == kind) {
-            return Err(ReadError::Failed(format!(
-                "the policy is not granted {api_version}/{kind}"
-            )));
-        }
+        Grant::check(&self.grants, api_version, kind).map_err(ReadError::Failed)?;
         let reply = self.given.snapshot.read(query)?;
         let needs_records = kind == kruise::KIND
             && (query.fields.is_empty() || query.fields.iter().any(|it| it.starts_with("status")));

@@ -7,16 +7,19 @@ mod delegate;
 mod engine;
 mod given;
 mod input;
+mod manifest;
 mod notes;
 mod object;
 mod options;
 mod ordinals;
 mod output;
 mod pinning;
+mod remark;
 mod running;
 mod settings;
 mod subject;
 mod webhook;
+mod workload;
 
 use std::{process::ExitCode, sync::Arc};
 
@@ -33,8 +36,10 @@ use self::{
 };
 #[cfg(feature = "live")]
 pub use self::{
-    input::{Remark, Source, to_value},
+    input::Source,
+    manifest::to_value,
     options::namespace,
+    remark::Remark,
     webhook::{combined_settings, module_name},
 };
 
@@ -48,8 +53,8 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     };
 
     let Input { subjects, mut given, deployed, mut remarks, .. } = Input::read(options);
-    let webhooks = Webhooks::new(chosen, deployed, &mut remarks.notes)?;
-    remarks.notes.extend(notes::assumptions(&subjects, &given, &webhooks));
+    let webhooks = Webhooks::new(chosen, deployed, &mut remarks)?;
+    remarks.notes.extend(notes::assumptions(&subjects, &given, &webhooks, options));
     for subject in &subjects {
         given.assume_namespace(&subject.namespace)?;
     }

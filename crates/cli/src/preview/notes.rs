@@ -5,12 +5,19 @@ use std::collections::BTreeSet;
 use podwright::{kruise, policies::ALL};
 
 use super::{
+    Options,
     given::Given,
+    input::Source,
     subject::{Origin, Subject},
     webhook::{Basis, NAME_LABEL, Webhook, Webhooks},
 };
 
-pub fn assumptions(subjects: &[Subject], given: &Given, webhooks: &Webhooks) -> Vec<String> {
+pub fn assumptions(
+    subjects: &[Subject],
+    given: &Given,
+    webhooks: &Webhooks,
+    options: &Options,
+) -> Vec<String> {
     let namespaces: BTreeSet<_> = subjects.iter().map(|it| it.namespace.as_str()).collect();
     let is_proxying = |webhook: &Webhook| {
         webhook.policies.proxy_pod.as_ref().is_some_and(|it| it.finalizers.is_none())
@@ -21,14 +28,21 @@ pub fn assumptions(subjects: &[Subject], given: &Given, webhooks: &Webhooks) -> 
     let placing = webhooks.policies.persistent_pod_state.as_ref();
     let has = |wanted: fn(&Origin) -> bool| subjects.iter().any(|subject| wanted(&subject.origin));
     let has_running = has(|it| matches!(it, Origin::Running));
+    // As in `helm template | podwright preview - apps/`.
+    let has_pipe_too =
+        options.paths.len() > 1 && options.paths.iter().any(|it| Source::named(it).is_pipe());
+    let lacks_nodes = |releases| {
+        placing.is_some_and(|it| it.release_when_node_gone == releases) && !given.has_any("Node")
+    };
     let notes = [
         (
-            has_running && webhooks.basis == Basis::Defaults,
+            (has_running || has_pipe_too) && webhooks.basis == Basis::Defaults,
             "no ClusterAdmissionPolicy runs podwright's modules, so every policy ran with its defaults",
         ),
+        (lacks_nodes(true), "no Node was given, so every recorded Node counts as deleted"),
         (
-            placing.is_some_and(|it| it.release_when_node_gone) && !given.has_any("Node"),
-            "no Node was given, so every recorded Node counts as deleted",
+            lacks_nodes(false) && given.pins_to_a_node(),
+            "no Node was given, so no template was compared with the labels of a recorded Node",
         ),
         (
             placing.is_some() && has_running && !given.has_any(kruise::KIND),

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::{
     admission::{Admission, Case, Effect, Pods},
     chain::Chain,
-    input::Identity,
     object::Object,
     subject::Subject,
+    workload::Identity,
 };
 
 /// How many Pods without a record are admitted, if a selector could tell them apart.

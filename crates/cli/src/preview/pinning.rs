@@ -3,7 +3,10 @@
 use podwright::{
     admission::Policy,
     document::Cursor,
-    kruise::{self, GENERATED, Spec, generation::OptIn},
+    kruise::{
+        GENERATED, KIND, Spec,
+        generation::{OptIn, Refusal},
+    },
     names::api_group,
     pod::{annotation, label},
     policies::StickyPlacement,
@@ -13,8 +16,8 @@ use serde_json::Value;
 use super::{
     admission::{Admission, ignored},
     chain::Chain,
-    input::Workload,
     subject::Subject,
+    workload::Workload,
 };
 
 const OPT_IN: &str = OptIn::KEYS[0];
@@ -41,59 +44,80 @@ pub fn check(
             warnings.extend(cause.map(|cause| format!("no Pod will be pinned: {cause}")));
             text
         }
-        Err(cause) => {
-            warnings.push(format!("no PersistentPodState is generated: {cause}"));
+        Err(warning) => {
+            warnings.push(warning);
             None
         }
     }
 }
 
+/// An error is a warning.
 fn generated(
     workload: &Workload,
     subject: &Subject,
     chain: &Chain,
 ) -> Result<Option<String>, String> {
     let Subject { kind, namespace, name, .. } = subject;
+    let refused = |cause: String| Err(format!("no {KIND} is generated: {cause}"));
     let value = |key: &str| workload.annotations.get(key).cloned();
-    let Some(spec) = OptIn::read(value).spec().map_err(|refusal| refusal.to_string())? else {
-        let is_meant = OptIn::KEYS.iter().any(|key| value(key).is_some())
-            && value(OPT_IN).as_deref() != Some("false");
-        return if is_meant {
-            Err(format!("annotation {OPT_IN} is not \"true\""))
-        } else {
-            Ok(None)
-        };
+    let states = if chain.given.has_any(KIND) {
+        chain.given.states_for(namespace, name)
+    } else {
+        Vec::new()
     };
-    let more_kinds = chain.webhooks.settings["persistentPodState"]["workloads"].as_array();
-    let is_listed = |it: &Value| it["group"] == workload.group && it["kind"] == *kind;
-    if workload.identity.is_none() && !more_kinds.is_some_and(|all| all.iter().any(is_listed)) {
-        return Err(format!("a {kind} is no StatefulSet, and is not in the setting `workloads`"));
-    }
-
-    let is_its_own = |state: &Value| {
+    let targets_it = |state: &Value| {
         let target = &state["spec"]["targetRef"];
         target["name"] == *name
             && target["kind"] == *kind
             && target["apiVersion"].as_str().map(api_group) == Some(&workload.group)
     };
-    let is_in_the_way = |state: &&Value| {
-        let has_its_name = state["metadata"]["name"] == *name;
-        let is_marked = state["metadata"]["labels"][GENERATED.0] == GENERATED.1;
-        (has_its_name || is_its_own(state)) && !(has_its_name && is_its_own(state) && is_marked)
-    };
-    let asked = describe(&spec);
-    let Some(other) = chain.given.states_for(namespace, name).iter().find(is_in_the_way).cloned()
-    else {
-        return Ok(Some(format!("generates {} {name}: {asked}", kruise::KIND)));
-    };
-    let other_name = other["metadata"]["name"].as_str().unwrap_or_default();
-    match serde_json::from_value::<Spec>(other["spec"].clone()) {
-        Ok(its) if is_its_own(&other) && describe(&its) == asked => {
-            Ok(Some(format!("{} {other_name} exists already: {asked}", kruise::KIND)))
+    let has_its_name = |state: &Value| state["metadata"]["name"] == *name;
+    let own = states.iter().find(|it| {
+        has_its_name(it) && targets_it(it) && it["metadata"]["labels"][GENERATED.0] == GENERATED.1
+    });
+    let is_adopted = own.is_some_and(|it| it["metadata"]["ownerReferences"][0].is_object());
+
+    let spec = match OptIn::read(value).spec() {
+        Ok(Some(spec)) => spec,
+        Ok(None) | Err(Refusal::NoTopology) if is_adopted => {
+            return Err(format!(
+                "the workload no longer opts in, so the controller will delete {KIND} {name} with its records"
+            ));
         }
-        _ => Err(format!(
-            "{other_name} has this workload's name or targets it, and is not what the annotations ask for"
-        )),
+        Err(refusal) => return refused(refusal.to_string()),
+        Ok(None) => {
+            let is_meant = OptIn::KEYS.iter().any(|key| value(key).is_some())
+                && value(OPT_IN).as_deref() != Some("false");
+            return if is_meant {
+                refused(format!("annotation {OPT_IN} is not \"true\""))
+            } else {
+                Ok(None)
+            };
+        }
+    };
+    let placing = chain.webhooks.policies.persistent_pod_state.clone().unwrap_or_default();
+    if !placing.supports(&workload.group, kind) {
+        return refused(format!(
+            "a {kind} is no StatefulSet, and is not in the setting `workloads`"
+        ));
+    }
+
+    let asked = describe(&spec);
+    let Some(state) = own.or(states.iter().find(|it| has_its_name(it) || targets_it(it))) else {
+        return Ok(Some(format!("generates {KIND} {name}: {asked}")));
+    };
+    let its_name = state["metadata"]["name"].as_str().unwrap_or_default();
+    let its_spec = serde_json::from_value::<Spec>(state["spec"].clone());
+    if targets_it(state) && its_spec.is_ok_and(|it| describe(&it) == asked) {
+        Ok(Some(format!("{KIND} {its_name} exists already: {asked}")))
+    } else if own.is_some() {
+        Ok(Some(format!(
+            "changes {KIND} {name}, whose old spec placed the Pods shown here: {asked}"
+        )))
+    } else {
+        refused(format!(
+            "{its_name} has this workload's name or targets it, and is not what the annotations ask for"
+        ))
     }
 }
 

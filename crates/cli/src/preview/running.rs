@@ -4,32 +4,31 @@ use anyhow::Result;
 use podwright::{
     admission::Policy,
     kruise::INJECTED_ANNOTATION,
-    policies::{NamespacePriority, ProxyPod, StickyPlacement},
+    policies::{Combined, NamespacePriority, ProxyPod, StickyPlacement},
 };
 use serde_json::Value;
 
 use super::{
     admission::{Admission, Effect},
-    chain::Chain,
     given::{Given, Records},
     object::Object,
-    subject::Subject,
 };
 
 /// Admits the Pod as it was before it was scheduled.
 pub fn admit(
-    chain: &Chain,
-    subject: &Subject,
     object: &Object,
     mut records: Option<(String, Records)>,
+    given: &Given,
+    policies: &Combined,
+    call_each: impl FnOnce(&Object, Option<(String, Records)>) -> Result<Admission>,
 ) -> Result<Admission> {
     let mut pod = object.document()?;
     let node = pod.cursor().remove(&["spec", "nodeName"])?.and_then(|it| it.as_str());
-    // The record then follows from this very Pod, and is for the next.
+    // A record of the Pod's present Node applies only to its replacement.
     let is_on = |record: &Value| node.as_deref().is_some_and(|node| record["nodeName"] == node);
     let is_in_place = records.take_if(|(_, all)| all.values().all(is_on)).is_some();
 
-    let mut admission = chain.call_each(subject, &Object::new(pod.json().to_text()), records)?;
+    let mut admission = call_each(&Object::new(pod.json().to_text()), records)?;
     for step in &mut admission.steps {
         if is_in_place && step.policy == StickyPlacement::NAME && step.effect == Effect::LeftAlone {
             step.detail = "the Pod runs on its recorded Node".to_owned();
@@ -38,15 +37,15 @@ pub fn admit(
     let Some(mut after) = admission.mutated.take() else { return Ok(admission) };
     let before = object.value()?;
     keep(&mut after, before, "spec", &["nodeName"]);
-    if keep_default_class(&mut after, before, &chain.given) {
+    if keep_default_class(&mut after, before, given) {
         admission.undo(|policy| policy == NamespacePriority::NAME);
     }
     if before["spec"]["schedulerName"] == after["spec"]["schedulerName"]
         && admission.steps_with(Effect::Changed).any(|step| step.policy == ProxyPod::NAME)
     {
         let has_fixed_finalizers =
-            chain.webhooks.policies.proxy_pod.as_ref().is_some_and(|it| it.finalizers.is_some());
-        let knows_finalizers = has_fixed_finalizers || chain.given.has_any("Target");
+            policies.proxy_pod.as_ref().is_some_and(|it| it.finalizers.is_some());
+        let knows_finalizers = has_fixed_finalizers || given.has_any("Target");
         let is_placed_anew =
             admission.steps_with(Effect::Changed).any(|it| it.policy == StickyPlacement::NAME);
         keep_what_a_proxy_gained(&mut after, before, knows_finalizers, is_placed_anew);

@@ -10,7 +10,7 @@ use podwright::{
 };
 use serde_json::Value;
 
-use super::input::{Remark, Source, to_value};
+use super::{input::Source, manifest::to_value, remark::Remark};
 
 pub struct SettingsFile {
     name: String,

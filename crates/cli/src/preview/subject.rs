@@ -3,7 +3,7 @@
 use podwright::pod::MIRROR;
 use serde_json::{Value, json};
 
-use super::input::Workload;
+use super::workload::Workload;
 
 /// One thing to admit.
 pub struct Subject {
@@ -79,6 +79,13 @@ impl Envelope {
             // This holds for each kind that concerns a policy.
             resource: text(&kind["kind"]).to_lowercase() + "s",
         }
+    }
+
+    /// The same request, as an UPDATE of `old`.
+    pub fn as_update_of(&self, old: &Value) -> Self {
+        let mut request: Value = serde_json::from_str(&self.members).unwrap_or_default();
+        (request["operation"], request["oldObject"]) = ("UPDATE".into(), old.clone());
+        Self::of(&request)
     }
 
     pub fn is_for_pod(&self) -> bool {

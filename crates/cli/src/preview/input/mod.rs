@@ -1,28 +1,25 @@
 //! Sorts the documents of the input into objects to admit, cluster state and deployed policies.
 
-mod manifest;
 mod source;
+mod template;
 mod walk;
-mod workload;
 
-use std::{fmt, path::Path};
+use std::path::Path;
 
 use podwright::{
     admiralty, kruise,
     names::api_group,
     yaml::{Documents, Yaml, YamlError},
 };
-use serde::Serialize;
+use serde_json::{Value, json};
 
 use self::source::STDIN;
-pub use self::{
-    manifest::{Manifest, check_metadata, to_value},
-    source::Source,
-    workload::{GENERATED, Identity, NO_UID, Workload},
-};
+pub use self::source::Source;
 use super::{
     Options,
     given::{Given, pruned},
+    manifest::Manifest,
+    remark::{Remark, Remarks},
     subject::{Origin, Subject},
     webhook::{self, Deployed},
 };
@@ -37,44 +34,6 @@ pub struct Input {
     is_in_cluster: bool,
     objects: usize,
 }
-
-#[derive(Default)]
-pub struct Remarks {
-    pub notes: Vec<String>,
-    /// What may make Pods that are not shown.
-    pub skipped: Vec<Remark>,
-    pub unreadable: Vec<Remark>,
-}
-
-/// What there is to say of a file or a folder.
-#[derive(Debug, Serialize)]
-pub struct Remark {
-    file: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    line: Option<usize>,
-    detail: String,
-}
-
-impl Remark {
-    fn on(file: impl fmt::Display, detail: impl fmt::Display) -> Self {
-        Self { file: file.to_string(), line: None, detail: detail.to_string() }
-    }
-
-    pub fn at(file: &str, YamlError { line, cause }: YamlError) -> Self {
-        Self { line: Some(line), ..Self::on(file, cause) }
-    }
-}
-
-impl fmt::Display for Remark {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self { file, line: Some(line), detail } => write!(f, "{file}:{line}: {detail}"),
-            Self { file, line: None, detail } => write!(f, "{file}: {detail}"),
-        }
-    }
-}
-
-impl std::error::Error for Remark {}
 
 impl Input {
     /// Reads all that can be read.
@@ -94,8 +53,8 @@ impl Input {
     fn read_paths(&mut self, paths: &[impl AsRef<Path>], options: &Options) {
         let faults = self.remarks.unreadable.len();
         self.objects = 0;
-        for path in paths {
-            for source in walk::sources(path.as_ref(), &options.exclude, &mut self.remarks) {
+        for path in walk::without_raw_files(paths, &options.exclude) {
+            for source in walk::sources(path, &options.exclude, &mut self.remarks) {
                 match source.text() {
                     Ok(text) => self.read_file(&source, &text, &options.namespace),
                     Err(remark) => self.remarks.unreadable.push(remark),
@@ -151,6 +110,7 @@ impl Input {
             }
             return Ok(());
         }
+        let stored = self.stored_spec(manifest)?;
         let is_state = self.given.add(manifest)?;
         let subject = match (api_group(api_version), kind) {
             (webhook::GROUP, _) => return self.deployed.add(manifest),
@@ -160,9 +120,13 @@ impl Input {
                 Some(manifest.create(manifest.to_value(), Origin::Manifest)?)
             }
             (kruise::GROUP, kruise::KIND) => {
-                Some(manifest.create(pruned(manifest.to_value()), Origin::Manifest)?)
+                let mut subject = manifest.create(pruned(manifest.to_value()), Origin::Manifest)?;
+                if let Some(spec) = stored {
+                    subject.request = subject.request.as_update_of(&json!({"spec": spec}));
+                }
+                Some(subject)
             }
-            _ => workload::pod_of(manifest)?,
+            _ => template::pod_of(manifest)?,
         };
         if subject.is_none() && !is_state && has_pod_spec(yaml) {
             let cause =
@@ -171,6 +135,17 @@ impl Input {
         }
         self.subjects.extend(subject);
         Ok(())
+    }
+
+    /// The spec that the cluster has for a PersistentPodState, which makes its admission an update.
+    fn stored_spec(&self, manifest: &Manifest) -> Result<Option<Value>, YamlError> {
+        if (api_group(manifest.api_version), manifest.kind) != (kruise::GROUP, kruise::KIND) {
+            return Ok(None);
+        }
+        let is_stored = manifest.yaml.get(&["metadata", "resourceVersion"]).is_some();
+        let earlier = self.given.state(manifest.namespace()?, manifest.name()?);
+        let stored = earlier.or_else(|| is_stored.then(|| pruned(manifest.to_value())));
+        Ok(stored.map(|mut it| it["spec"].take()))
     }
 }
 

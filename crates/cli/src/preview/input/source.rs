@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use podwright::yaml::{YamlError, line_breaks};
 
-use super::Remark;
+use crate::preview::remark::Remark;
 
 const MAX_MIB: u64 = 1024;
 pub const STDIN: &str = "-";

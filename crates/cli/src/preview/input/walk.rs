@@ -1,11 +1,15 @@
 //! Finds the files below a folder, and says which parts must be rendered first.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use glob::{MatchOptions, Pattern};
 use walkdir::WalkDir;
 
-use super::{Remark, Remarks, Source};
+use super::{Source, source::STDIN};
+use crate::preview::remark::{Remark, Remarks};
 
 /// A tool whose files alone give a wrong answer.
 struct Renderer {
@@ -23,14 +27,28 @@ const RENDERERS: [Renderer; 2] = [
     },
 ];
 
+/// A shell's `overlay/*` names a kustomization's own files too, and those must not be read alone.
+pub fn without_raw_files<'p>(paths: &'p [impl AsRef<Path>], exclude: &[Pattern]) -> Vec<&'p Path> {
+    let paths = paths.iter().map(AsRef::as_ref);
+    let markers = paths.clone().filter(|it| marked_by(it).is_some() && !is_excluded(it, exclude));
+    let rendered = BTreeSet::from_iter(markers.map(Path::parent));
+    let is_raw = |it: &Path| {
+        rendered.contains(&it.parent()) && marked_by(it).is_none() && it != Path::new(STDIN)
+    };
+    paths.filter(|it| !is_raw(it)).collect()
+}
+
+fn marked_by(file: &Path) -> Option<&'static Renderer> {
+    RENDERERS.iter().find(|it| it.markers.iter().any(|name| file.ends_with(name)) && file.is_file())
+}
+
 /// `path` itself, or the YAML and JSON files below it that are not hidden.
 pub fn sources(path: &Path, exclude: &[Pattern], remarks: &mut Remarks) -> Vec<Source> {
     if is_excluded(path, exclude) {
         return Vec::new();
     }
     if !path.is_dir() {
-        let is_marker = |it: &&Renderer| it.markers.iter().any(|name| path.ends_with(name));
-        let Some(renderer) = RENDERERS.iter().find(is_marker).filter(|_| path.is_file()) else {
+        let Some(renderer) = marked_by(path) else {
             return vec![Source::named(path)];
         };
         let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
@@ -38,7 +56,7 @@ pub fn sources(path: &Path, exclude: &[Pattern], remarks: &mut Remarks) -> Vec<S
         return Vec::new();
     }
 
-    let mut sources = Vec::new();
+    let (mut sources, remarked) = (Vec::new(), remarks.skipped.len() + remarks.unreadable.len());
     let mut entries = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(|entry| {
         let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
         entry.depth() == 0 || !is_hidden && !is_excluded(entry.path(), exclude)
@@ -66,6 +84,9 @@ pub fn sources(path: &Path, exclude: &[Pattern], remarks: &mut Remarks) -> Vec<S
             remarks.skipped.push(renderer.remark(&found));
             entries.skip_current_dir();
         }
+    }
+    if sources.is_empty() && remarks.skipped.len() + remarks.unreadable.len() == remarked {
+        remarks.skipped.push(Remark::on(path.display(), "it has no YAML or JSON file to read"));
     }
     sources
 }

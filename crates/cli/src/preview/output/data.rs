@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::yaml;
 use crate::preview::{
     admission::{Case, Effect, Pods, Step},
-    input::Remark,
     options::Format,
+    remark::Remark,
     subject::Subject,
 };
 

@@ -15,8 +15,8 @@ use anyhow::Result;
 use self::text::{QUIET, TITLE};
 use super::{
     admission::{Case, Effect},
-    input::Remarks,
     options::{Format, Options, Severity},
+    remark::Remarks,
 };
 use crate::{
     escape::escaped,

@@ -14,7 +14,8 @@ use serde_json::json;
 use super::{Condition, Requirement, Rule, Webhook, combined_settings, selector::Selector};
 use crate::preview::{
     given::pruned,
-    input::{Manifest, Remark, to_value},
+    manifest::{Manifest, to_value},
+    remark::{Remark, Remarks},
 };
 
 pub const GROUP: &str = "policies.kubewarden.io";
@@ -27,6 +28,8 @@ pub struct Deployed {
     ours: BTreeMap<String, Result<Webhook, Remark>>,
     /// By kind and name.
     notes: BTreeMap<String, &'static str>,
+    /// Those that run our modules, but are of a kind that preview does not run.
+    skipped: Vec<Remark>,
 }
 
 #[derive(Default, Deserialize)]
@@ -73,7 +76,11 @@ impl Deployed {
             }
             None => return Ok(()),
             Some(_) if kind != "ClusterAdmissionPolicy" => {
-                "preview does not run this kind, so its changes are not shown"
+                let cause = format!(
+                    "{title}: preview does not run this kind, so its changes are not shown"
+                );
+                self.skipped.push(Remark::at(file, yaml.error(cause)));
+                return Ok(());
             }
             Some(policies) => {
                 let webhook = policies.context("settings").and_then(|it| webhook(name, it, yaml));
@@ -95,13 +102,15 @@ impl Deployed {
     }
 
     /// In the order of their names, with those that may not mutate last.
-    pub fn into_webhooks(self, notes: &mut Vec<String>) -> Result<Vec<Webhook>> {
+    pub fn into_webhooks(self, remarks: &mut Remarks) -> Result<Vec<Webhook>> {
+        let Remarks { notes, skipped, .. } = remarks;
         if self.has_ours() {
             let names = Vec::from_iter(self.ours.keys().cloned()).join(", ");
             notes
                 .push(format!("the policies are those of these ClusterAdmissionPolicies: {names}"));
         }
         notes.extend(self.notes.iter().map(|(title, note)| format!("{title}: {note}")));
+        skipped.extend(self.skipped);
         let mut webhooks = self.ours.into_values().collect::<Result<Vec<_>, _>>()?;
         webhooks.sort_by_key(|webhook| webhook.may_not_mutate);
         Ok(webhooks)

@@ -22,7 +22,7 @@ pub use self::{
     deployed::{Deployed, GROUP},
     selector::{NAME_LABEL, Requirement, Rule},
 };
-use super::subject::Envelope;
+use super::{remark::Remarks, subject::Envelope};
 
 /// What the chart leaves out by default.
 const LEFT_OUT: [&str; 3] = ["kube-system", deployed::KUBEWARDEN, "podwright"];
@@ -129,15 +129,15 @@ impl Webhooks {
     pub fn new(
         chosen: Option<Vec<Webhook>>,
         deployed: Deployed,
-        notes: &mut Vec<String>,
+        remarks: &mut Remarks,
     ) -> Result<Self> {
         let (list, basis) = match chosen {
             Some(list) => {
                 let note = "the ClusterAdmissionPolicies in the input are ignored, because of --settings or --module";
-                notes.extend(deployed.has_ours().then(|| note.to_owned()));
+                remarks.notes.extend(deployed.has_ours().then(|| note.to_owned()));
                 (list, Basis::Options)
             }
-            None => match deployed.into_webhooks(notes)? {
+            None => match deployed.into_webhooks(remarks)? {
                 list if list.is_empty() => (Webhook::assumed(&Combined::all())?, Basis::Defaults),
                 list => (list, Basis::Deployed),
             },

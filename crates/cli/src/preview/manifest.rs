@@ -9,7 +9,7 @@ use podwright::{
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::preview::subject::{Envelope, Origin, Subject};
+use super::subject::{Envelope, Origin, Subject};
 
 #[derive(Clone, Copy)]
 pub struct Manifest<'m> {

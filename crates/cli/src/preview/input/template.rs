@@ -1,37 +1,18 @@
 //! The first Pod that a workload's controller would create.
 
-use std::collections::BTreeMap;
-
 use podwright::{
     kruise,
     names::api_group,
     ordinals::Ordinals,
     yaml::{Yaml, YamlError},
 };
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::manifest::{Manifest, check_metadata, string, to_value, with_metadata};
-use crate::preview::subject::{Origin, Subject};
-
-/// Stands for a hash, a time or a random suffix that only the cluster can make.
-pub const GENERATED: &str = "xxxxx";
-pub const NO_UID: &str = "00000000-0000-0000-0000-000000000000";
-
-/// What a workload says beside its template.
-pub struct Workload {
-    pub group: String,
-    /// With those of a CronJob's Job, which do not reach its Pods either.
-    pub annotations: BTreeMap<String, String>,
-    pub label_keys: Vec<String>,
-    pub identity: Option<Identity>,
-}
-
-/// What sets the Pods of a StatefulSet apart.
-pub struct Identity {
-    pub ordinals: Ordinals,
-    set: String,
-    claims: Vec<String>,
-}
+use crate::preview::{
+    manifest::{Manifest, check_metadata, string, to_value, with_metadata},
+    subject::{Origin, Subject},
+    workload::{GENERATED, Identity, NO_UID, Workload, label},
+};
 
 /// `None` for a kind that makes no Pods.
 pub fn pod_of(workload: &Manifest) -> Result<Option<Subject>, YamlError> {
@@ -84,7 +65,7 @@ pub fn pod_of(workload: &Manifest) -> Result<Option<Subject>, YamlError> {
         "DaemonSet" | "CloneSet" => label(&mut pod, "controller-revision-hash", GENERATED),
         _ => {}
     }
-    let identity = (kind == "StatefulSet").then(|| Identity::of(yaml, name)).transpose()?;
+    let identity = (kind == "StatefulSet").then(|| identity(yaml, name)).transpose()?;
     if let Some(identity) = &identity {
         label(&mut pod, "controller-revision-hash", GENERATED);
         if let Some(service) = string(yaml, &["spec", "serviceName"])? {
@@ -122,47 +103,16 @@ fn check_pod<'m>(workload: &Manifest<'m>, path: &[&str]) -> Result<&'m Yaml<'m>,
     Ok(pod)
 }
 
-fn label(pod: &mut Value, key: &str, value: &str) {
-    pod["metadata"]["labels"][key] = value.into();
-}
-
-impl Identity {
-    /// The labels that hold a Pod's name and its ordinal.
-    pub const LABELS: [&str; 2] =
-        ["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"];
-
-    fn of(set: &Yaml, name: &str) -> Result<Self, YamlError> {
-        let field = |key| set.get(&["spec", key]).map(to_value).unwrap_or_default();
-        let ordinals =
-            Ordinals::new(&field("replicas"), &field("ordinals"), &field("reserveOrdinals"));
-        let invalid = "spec.replicas, spec.ordinals.start or spec.reserveOrdinals is not valid";
-        let templates =
-            set.get(&["spec", "volumeClaimTemplates"]).and_then(Yaml::items).unwrap_or_default();
-        let claims = templates.iter().filter_map(|it| it.get(&["metadata", "name"])?.as_str());
-        Ok(Self {
-            ordinals: ordinals.ok_or_else(|| set.error(invalid))?,
-            set: name.to_owned(),
-            claims: claims.map(str::to_owned).collect(),
-        })
-    }
-
-    pub fn pod_name(&self, ordinal: u64) -> String {
-        format!("{}-{ordinal}", self.set)
-    }
-
-    /// Gives `pod` the name, the host name and the claims of `ordinal`, in place of any other's.
-    pub fn give(&self, pod: &mut Value, ordinal: u64) {
-        let name = self.pod_name(ordinal);
-        label(pod, Self::LABELS[0], &name);
-        label(pod, Self::LABELS[1], &ordinal.to_string());
-        pod["metadata"]["name"] = name.as_str().into();
-        pod["spec"]["hostname"] = name.as_str().into();
-        if !self.claims.is_empty() {
-            let claimed = self.claims.iter().map(|claim| json!({"name": claim, "persistentVolumeClaim": {"claimName": format!("{claim}-{name}")}}));
-            let own = pod["spec"]["volumes"].as_array().into_iter().flatten();
-            let own =
-                own.filter(|volume| !self.claims.iter().any(|claim| volume["name"] == *claim));
-            pod["spec"]["volumes"] = claimed.chain(own.cloned()).collect();
-        }
-    }
+fn identity(set: &Yaml, name: &str) -> Result<Identity, YamlError> {
+    let field = |key| set.get(&["spec", key]).map(to_value).unwrap_or_default();
+    let ordinals = Ordinals::new(&field("replicas"), &field("ordinals"), &field("reserveOrdinals"));
+    let invalid = "spec.replicas, spec.ordinals.start or spec.reserveOrdinals is not valid";
+    let templates =
+        set.get(&["spec", "volumeClaimTemplates"]).and_then(Yaml::items).unwrap_or_default();
+    let claims = templates.iter().filter_map(|it| it.get(&["metadata", "name"])?.as_str());
+    Ok(Identity {
+        ordinals: ordinals.ok_or_else(|| set.error(invalid))?,
+        set: name.to_owned(),
+        claims: claims.map(str::to_owned).collect(),
+    })
 }
