@@ -107,9 +107,10 @@ pub fn bursts() {
             "A record of 1 s ago is seen",
         ],
     );
-    for (title, set, connections, pause) in [
-        ("500 Pods at once, 500 records", "large", 500, 500),
-        ("500 Pods, 32 at a time, 5,000 records", "huge", 32, 2_000),
+    for (title, owner, set, connections, pause) in [
+        ("500 Pods at once, 500 records", "large", "large", 500, 500),
+        ("500 Pods, 32 at a time, 5,000 records", "huge", "huge", 32, 2_000),
+        ("The floor: 500 Pods at once, no PersistentPodState", "plain", "large", 500, 500),
     ] {
         let (before, is_over) = (fetches(), AtomicBool::new(false));
         let again = |pause, work: &(dyn Fn(usize) -> f64 + Sync)| {
@@ -130,7 +131,7 @@ pub fn bursts() {
             scope.spawn(|| again(pause, &|turn| milliseconds(|| rewrite(&format!("turn-{turn}")))));
             let pod = || assert_eq!(zone_of(api, &pod_of("data", "neighbour", 0)), "a");
             let neighbour = scope.spawn(move || again(200, &|_| milliseconds(pod)));
-            took = milliseconds(|| placed = admit_all(api, set, 500, connections));
+            took = milliseconds(|| placed = admit_all(api, owner, 500, connections));
             is_over.store(true, Relaxed);
             neighbour.join().unwrap()
         });
