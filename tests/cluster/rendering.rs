@@ -274,6 +274,7 @@ fn wrong_values_are_refused() {
         json!({"mode": "audit"}),
         json!({"digests": {"podwright": "v1"}}),
         json!({"controller": {"replica": 2}}),
+        json!({"controller": {"imagePullSecrets": ["registry"]}}),
         json!({"namespaceSelector": {"wave": "1"}}),
         json!({"policies": {"livenessBackup": {"settings": {"enableAnnotation": "a\" || true || \""}}}}),
         json!({"policies": {"livenessbackup": {}}}),

@@ -37,7 +37,7 @@ metadata:
 {{/* The reference of a module or image. Takes the root and a name. */}}
 {{- define "podwright.reference" -}}
 {{- $root := first . }}{{ $name := last . -}}
-{{- $registry := required "set `registry` to where `make push` put the modules" $root.Values.registry -}}
+{{- $registry := required "set `registry`, or `podwright.registry` in a parent chart, to where `make push` put the modules" $root.Values.registry -}}
 {{- with get ($root.Values.digests | default dict) $name -}}
 {{ $registry }}/{{ $name }}@{{ . }}
 {{- else -}}

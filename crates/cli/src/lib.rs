@@ -25,6 +25,12 @@ enum Command {
     /// Check that podwright is working in a cluster
     #[cfg(feature = "live")]
     Status(live::status::Options),
+    #[cfg(not(feature = "live"))]
+    #[command(hide = true, alias = "status", disable_help_flag = true)]
+    Pins {
+        #[arg(allow_hyphen_values = true)]
+        _arguments: Vec<OsString>,
+    },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -37,6 +43,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Pins(options) => live::pins::run(&options),
         #[cfg(feature = "live")]
         Command::Status(options) => live::status::run(&options),
+        #[cfg(not(feature = "live"))]
+        Command::Pins { .. } => Err(anyhow::anyhow!(
+            "`pins` and `status` need a build with the `live` feature, such as that of `make build`"
+        )),
         Command::Completions { shell } => {
             let mut out = terminal::stdout();
             clap_complete::generate(shell, &mut Command::command(), "podwright", &mut out);

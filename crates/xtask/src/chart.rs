@@ -40,7 +40,8 @@ pub fn values_schema() -> Value {
     let (flag, text) = (json!({"type": "boolean"}), json!({"type": "string"}));
     let switch = json!({"enum": ["auto", true, false]});
     let name = schema::<ObjectName>();
-    let (map, list) = (json!({"type": "object"}), json!({"type": "array"}));
+    let map = json!({"type": "object"});
+    let objects = json!({"type": "array", "items": map});
     let strings = json!({"type": "object", "additionalProperties": text});
     let ports = json!({"type": "array", "minItems": 1, "items": {"type": "integer", "minimum": 1, "maximum": 65535}});
     let optional_object = closed(json!({"enabled": flag, "labels": strings}));
@@ -78,22 +79,22 @@ pub fn values_schema() -> Value {
             "installCRD": flag,
             "aggregateRoles": flag,
             "image": text,
-            "imagePullSecrets": list,
+            "imagePullSecrets": objects,
             "replicas": {"type": "integer", "minimum": 0},
             "logLevel": text,
             "resources": map,
             "priorityClassName": text,
             "nodeSelector": map,
-            "tolerations": list,
+            "tolerations": objects,
             "affinity": map,
-            "topologySpreadConstraints": list,
+            "topologySpreadConstraints": objects,
             "podLabels": strings,
             "podAnnotations": strings,
             "podSecurityContext": map,
             "securityContext": map,
         })),
         "guard": closed(json!({"enabled": switch, "kubeletCA": text, "kubeletInsecureTLS": flag})),
-        "networkPolicy": closed(json!({"enabled": flag, "apiServerPorts": ports, "kubeletPorts": ports, "metricsFrom": list})),
+        "networkPolicy": closed(json!({"enabled": flag, "apiServerPorts": ports, "kubeletPorts": ports, "metricsFrom": objects})),
         "podMonitor": optional_object,
         "alerts": optional_object,
         "recordingRules": optional_object,

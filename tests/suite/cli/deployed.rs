@@ -174,7 +174,7 @@ fn what_preview_does_not_follow_is_noted() {
             )]
         ),
         [
-            "no ClusterAdmissionPolicy runs podwright's modules, so every policy ran with its defaults",
+            "no ClusterAdmissionPolicy runs podwright's modules, so every policy ran with its module's defaults, which are not the chart's; add the rendered chart",
             "no Node was given, so no template was compared with the labels of a recorded Node",
             "the API server's defaults are not applied, so real Pods have more fields",
         ]

@@ -1,6 +1,9 @@
 //! Preview as a gate for CI: exit codes, the report, and warnings of what will go wrong.
 
-use podwright::kruise::{GENERATED, generation::OptIn};
+use podwright::{
+    kruise::{GENERATED, generation::OptIn},
+    probe_backup::MAX_UNAVAILABLE,
+};
 use podwright_tests::{merged, pods, yaml};
 use pretty_assertions::assert_eq;
 use serde_json::{Value, json};
@@ -80,6 +83,37 @@ fn a_class_that_is_not_among_the_given_ones_gets_a_warning() {
 }
 
 #[test]
+fn a_namespace_with_no_pod_in_the_input_gets_that_warning_itself() {
+    let class = "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: low}}";
+    let input = in_a_row([pods::usual("Namespace"), yaml(class)]);
+    let detail = "Namespace shop: PriorityClass high is not among those given; the API server refuses a Pod whose class does not exist";
+    assert_eq!(
+        report(&[], &input),
+        [json!({"result": "warning", "file": "<stdin>", "line": 1, "detail": detail})]
+    );
+    assert_eq!(preview(&["--fail-on=warning"], &input).0, 1);
+    // Another team's mistake in the cluster is no reason to fail this pipeline.
+    assert_eq!(preview(&["--fail-on=warning", CLUSTER], class).0, 0);
+}
+
+#[test]
+fn a_pod_that_is_both_held_and_elected_gets_a_warning() {
+    let settings = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&settings, "{livenessBackup: {probes: Hold}, proxyPod: {}}").unwrap();
+    let pod = pods::opted_in(pod("{spec: {containers: [{name: a, livenessProbe: {}}]}}"));
+    assert_eq!(
+        column(
+            "warnings",
+            &[CLUSTER, "--settings", settings.path().to_str().unwrap()],
+            pod.to_string()
+        ),
+        json!([[
+            "the guard does not watch a delegate, so its held probes only restart it late; opt in to one of the two"
+        ]])
+    );
+}
+
+#[test]
 fn an_opt_in_that_will_be_ignored_gets_a_warning() {
     let (liveness, elect) = (pods::LIVENESS, pods::ELECT);
     let on_template = |metadata| json!({"spec": {"template": {"metadata": metadata}}});
@@ -87,6 +121,7 @@ fn an_opt_in_that_will_be_ignored_gets_a_warning() {
     let none = "no PersistentPodState is generated";
     for (kind, patch, warning) in [
         ("Deployment", on_workload(json!({liveness: "true"})), format!("{liveness} is ignored: it is on the Deployment; move it to the Pod template")),
+        ("Deployment", on_workload(json!({MAX_UNAVAILABLE: "2"})), format!("{MAX_UNAVAILABLE} is ignored: it is on the Deployment; move it to the Pod template")),
         ("Deployment", on_template(json!({"labels": {elect: ""}})), format!("{elect} is ignored: it is a label; make it an annotation of the Pod")),
         ("Deployment", on_template(json!({"annotations": {liveness: "True"}})), format!("{liveness} is ignored: its value must be \"true\"")),
         ("StatefulSet", on_template(json!({"annotations": {GENERATE: "true"}})), format!("{GENERATE} is ignored: it must be an annotation of the StatefulSet itself")),
@@ -97,7 +132,7 @@ fn an_opt_in_that_will_be_ignored_gets_a_warning() {
         (
             "StatefulSet",
             json!({"metadata": {"namespace": "kube-system", "annotations": {GENERATE: "true", REQUIRED: "zone"}}}),
-            "no Pod will be pinned: persistent-pod-state does not see this Pod, because namespace kube-system is left out".to_owned(),
+            "podwright will pin no Pod: persistent-pod-state does not see this Pod, because namespace kube-system is left out".to_owned(),
         ),
     ] {
         let input = workload(kind, &patch.to_string()).to_string();

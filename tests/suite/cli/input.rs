@@ -207,8 +207,8 @@ fn one_odd_file_hides_no_other_and_nothing_is_skipped_in_silence() {
         "unchanged ./a.yaml 1",
         "unchanged ./a.yaml 5",
         "unchanged ./b/pod.json 1",
-        "skipped ./my base it is a kustomization; run: kubectl kustomize './my base' | podwright preview -",
-        "skipped ./vendor/demo it is a Helm chart; run: helm template ./vendor/demo | podwright preview -",
+        "skipped ./my base it is a kustomization; preview the output of: kubectl kustomize './my base'",
+        "skipped ./vendor/demo it is a Helm chart; preview the output of: helm template ./vendor/demo",
         "skipped ./b/united.yaml 1 it has a Pod template, but preview does not know a/v1 United",
         "unreadable ./a.yaml 4 did not find expected node content",
     ];
@@ -234,15 +234,16 @@ fn what_is_skipped_fails_a_strict_gate_unless_it_is_excluded() {
 }
 
 #[test]
-fn a_named_path_that_gives_no_true_result_is_skipped_too() {
+fn a_named_folder_of_which_nothing_is_checked_fails_whatever_else_was_read() {
     let (code, lines) =
         in_repository(&["b/pod.json", "c", "my base/kustomization.yaml", "my base/pod.yaml"]);
     let expected = [
         "unchanged b/pod.json 1",
-        "skipped c it has no YAML or JSON file to read",
-        "skipped my base it is a kustomization; run: kubectl kustomize 'my base' | podwright preview -",
+        "skipped my base it is a kustomization; preview the output of: kubectl kustomize 'my base'",
+        "unreadable c no object was found",
+        "unreadable my base/kustomization.yaml no object was found",
     ];
-    assert_eq!((code, lines), (0, expected.map(str::to_owned).into()));
+    assert_eq!((code, lines), (2, expected.map(str::to_owned).into()));
 }
 
 #[test]

@@ -20,6 +20,8 @@ use serde_json::{Value, json};
 const CLUSTER: &str = "--cluster=tests/src/cluster.yaml";
 const NO_DEFAULTS: &str =
     "note: the API server's defaults are not applied, so real Pods have more fields\n";
+const NO_POLICIES: &str = "note: no ClusterAdmissionPolicy runs podwright's modules, so every policy ran with its module's defaults, \
+    which are not the chart's; add the rendered chart\n";
 
 pub fn podwright() -> Command {
     let mut command = program("podwright");
@@ -151,7 +153,7 @@ Pod shop/web-7d9f8b6c5- (<stdin>:1): unchanged
   warning: liveness probes stay as written: the Pod's controlling owner is not in ownerApiGroups
   warning: multicluster.admiralty.io/elect is ignored: proxy-pod does not see this Pod, because the namespace is not labelled multicluster-scheduler=enabled
 note: no Namespace object for shop: assumed no labels, which turns namespace-priority and proxy-pod off; give it with --cluster
-{NO_DEFAULTS}0 changed, 1 unchanged, 0 denied
+{NO_POLICIES}{NO_DEFAULTS}0 changed, 1 unchanged, 0 denied
 "
     );
     assert_eq!(preview(&["--explain"], pod.to_string()), (0, expected, String::new()));
@@ -221,7 +223,7 @@ fn a_denial_exits_1_and_control_characters_are_escaped() {
     );
     let expected = format!(
         "Pod shop/a\\u001b[2J\\u009b\\u202e\\u000a (<stdin>:1): denied\n  denied: liveness-backup: spec.containers[0] must be an object\n\
-         {NO_DEFAULTS}0 changed, 0 unchanged, 1 denied\n"
+         {NO_POLICIES}{NO_DEFAULTS}0 changed, 0 unchanged, 1 denied\n"
     );
     assert_eq!(preview(&[CLUSTER], pod.to_string()), (1, expected.clone(), String::new()));
     assert_eq!(preview(&[CLUSTER, "-o", "yaml"], pod.to_string()), (1, String::new(), expected));

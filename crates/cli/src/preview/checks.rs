@@ -1,18 +1,23 @@
 //! Warns of what no policy objects to, but will go wrong in the cluster.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use podwright::{
     admission::Policy,
     document::Cursor,
     pod::{annotation, label},
     policies::{LivenessBackup, ProxyPod},
+    probe_backup::{LABEL, MAX_UNAVAILABLE},
+    yaml::YamlError,
 };
 
 use super::{
-    admission::{Admission, Case, ignored},
+    admission::{Admission, Case, Effect, ignored},
     chain::Chain,
     given::Given,
     pinning,
+    remark::Remark,
     subject::{Origin, Subject},
 };
 
@@ -47,6 +52,15 @@ pub fn check(case: &mut Case, chain: &Chain) -> Result<()> {
         };
         warnings.extend(cause.map(|cause| ignored(key, &cause)));
     }
+    if pod.peek(&annotation(MAX_UNAVAILABLE)).is_none() {
+        let cause = misplaced(MAX_UNAVAILABLE, pod, subject);
+        warnings.extend(cause.map(|cause| ignored(MAX_UNAVAILABLE, &cause)));
+    }
+    if admission.steps_with(Effect::Changed).any(|step| step.policy == ProxyPod::NAME)
+        && admission.mutated.as_ref().is_some_and(|it| it["metadata"]["labels"][LABEL].is_string())
+    {
+        warnings.push("the guard does not watch a delegate, so its held probes only restart it late; opt in to one of the two".to_owned());
+    }
 
     let pinning = pinning::check(pod, subject, admission, chain, &mut warnings);
     case.pinning = pinning;
@@ -68,18 +82,38 @@ fn missing_classes(
         before.as_deref().filter(|_| !has_passed).into_iter().chain(after.flatten()),
     );
     classes.dedup();
-    let may_exist = |class: &str| {
-        !given.has_any("PriorityClass")
-            || class.is_empty()
-            || BUILT_IN_CLASSES.contains(&class)
-            || given.priority_class(class).is_some()
+    classes.into_iter().filter_map(|class| missing(class, given)).collect()
+}
+
+fn missing(class: &str, given: &Given) -> Option<String> {
+    let may_exist = !given.has_any("PriorityClass")
+        || class.is_empty()
+        || BUILT_IN_CLASSES.contains(&class)
+        || given.priority_class(class).is_some();
+    (!may_exist).then(|| format!("PriorityClass {class} is not among those given; the API server refuses a Pod whose class does not exist"))
+}
+
+/// A platform's repository often has a Namespace, but none of the Pods that would show its mistake.
+pub fn of_namespaces(
+    namespaces: &[(String, String, usize)],
+    subjects: &[Subject],
+    chain: &Chain,
+) -> Vec<Remark> {
+    let with_pods = subjects.iter().filter(|it| it.request.is_for_pod()).map(|it| &it.namespace);
+    let with_pods: BTreeSet<_> = with_pods.collect();
+    let check = |(name, file, line): &(String, String, usize)| {
+        let labels = chain.given.labels_of(name);
+        let mut reaching = chain
+            .webhooks
+            .list
+            .iter()
+            .filter(|it| it.namespace_objections(name, labels).is_empty());
+        let key =
+            reaching.find_map(|it| it.settings["namespacePriority"]["namespaceLabel"].as_str())?;
+        let cause = format!("Namespace {name}: {}", missing(labels?[key].as_str()?, &chain.given)?);
+        Some(Remark::at(file, YamlError { line: *line, cause }))
     };
-    let warning = |class| {
-        format!(
-            "PriorityClass {class} is not among those given; the API server refuses a Pod whose class does not exist"
-        )
-    };
-    classes.into_iter().filter(|class| !may_exist(class)).map(warning).collect()
+    namespaces.iter().filter(|(name, ..)| !with_pods.contains(name)).filter_map(check).collect()
 }
 
 /// Where an opt-in stands that the Pod's annotations lack.

@@ -52,7 +52,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         (None, None) => None,
     };
 
-    let Input { subjects, mut given, deployed, mut remarks, .. } = Input::read(options);
+    let Input { subjects, mut given, deployed, mut remarks, namespaces, .. } = Input::read(options);
     let webhooks = Webhooks::new(chosen, deployed, &mut remarks)?;
     remarks.notes.extend(notes::assumptions(&subjects, &given, &webhooks, options));
     for subject in &subjects {
@@ -60,6 +60,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     }
 
     let chain = Chain { webhooks, engine, given: Arc::new(given) };
+    remarks.warnings = checks::of_namespaces(&namespaces, &subjects, &chain);
     let mut printer = Printer::new(options);
     for subject in &subjects {
         for mut case in ordinals::cases(subject, &chain)? {

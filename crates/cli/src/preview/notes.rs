@@ -31,13 +31,17 @@ pub fn assumptions(
     // As in `helm template | podwright preview - apps/`.
     let has_pipe_too =
         options.paths.len() > 1 && options.paths.iter().any(|it| Source::named(it).is_pipe());
+    // This is where the modules' defaults differ most from the chart's.
+    let opt_in =
+        webhooks.settings["livenessBackup"]["enableAnnotation"].as_str().unwrap_or_default();
+    let has_liveness = || subjects.iter().any(|it| it.object.contains(opt_in));
     let lacks_nodes = |releases| {
         placing.is_some_and(|it| it.release_when_node_gone == releases) && !given.has_any("Node")
     };
     let notes = [
         (
-            (has_running || has_pipe_too) && webhooks.basis == Basis::Defaults,
-            "no ClusterAdmissionPolicy runs podwright's modules, so every policy ran with its defaults",
+            webhooks.basis == Basis::Defaults && (has_running || has_pipe_too || has_liveness()),
+            "no ClusterAdmissionPolicy runs podwright's modules, so every policy ran with its module's defaults, which are not the chart's; add the rendered chart",
         ),
         (lacks_nodes(true), "no Node was given, so every recorded Node counts as deleted"),
         (

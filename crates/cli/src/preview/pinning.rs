@@ -41,7 +41,7 @@ pub fn check(
     match generated(workload?, subject, chain) {
         Ok(text) => {
             let cause = text.as_ref().and(admission.why_not_reached(StickyPlacement::NAME));
-            warnings.extend(cause.map(|cause| format!("no Pod will be pinned: {cause}")));
+            warnings.extend(cause.map(|cause| format!("podwright will pin no Pod: {cause}")));
             text
         }
         Err(warning) => {

@@ -8,6 +8,8 @@ use serde::Serialize;
 #[derive(Default)]
 pub struct Remarks {
     pub notes: Vec<String>,
+    /// What will go wrong for Pods that are not in the input.
+    pub warnings: Vec<Remark>,
     /// What may make Pods that are not shown.
     pub skipped: Vec<Remark>,
     pub unreadable: Vec<Remark>,

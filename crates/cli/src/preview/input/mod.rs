@@ -24,12 +24,16 @@ use super::{
     webhook::{self, Deployed},
 };
 
+const NO_OBJECT: &str = "no object was found";
+
 #[derive(Default)]
 pub struct Input {
     pub subjects: Vec<Subject>,
     pub given: Given,
     pub deployed: Deployed,
     pub remarks: Remarks,
+    /// The name, file and line of each Namespace outside `--cluster`.
+    pub namespaces: Vec<(String, String, usize)>,
     /// What is being read is in the cluster already, and is not admitted again.
     is_in_cluster: bool,
     objects: usize,
@@ -51,20 +55,29 @@ impl Input {
     }
 
     fn read_paths(&mut self, paths: &[impl AsRef<Path>], options: &Options) {
-        let faults = self.remarks.unreadable.len();
-        self.objects = 0;
+        let at_first = self.progress();
         for path in walk::without_raw_files(paths, &options.exclude) {
+            let before = self.progress();
             for source in walk::sources(path, &options.exclude, &mut self.remarks) {
                 match source.text() {
                     Ok(text) => self.read_file(&source, &text, &options.namespace),
                     Err(remark) => self.remarks.unreadable.push(remark),
                 }
             }
+            // A chart's objects beside it must not let a folder pass of which nothing was checked.
+            if self.progress() == before && walk::names_a_folder(path, &options.exclude) {
+                self.remarks.unreadable.push(Remark::on(path.display(), NO_OBJECT));
+            }
         }
-        if self.objects == 0 && self.remarks.unreadable.len() == faults {
+        if self.progress() == at_first {
             let names: Vec<_> = paths.iter().map(|it| Source::named(it.as_ref()).name()).collect();
-            self.remarks.unreadable.push(Remark::on(names.join(", "), "no object was found"));
+            self.remarks.unreadable.push(Remark::on(names.join(", "), NO_OBJECT));
         }
+    }
+
+    /// Grows with each object and each fault.
+    fn progress(&self) -> usize {
+        self.objects + self.remarks.unreadable.len()
     }
 
     fn read_file(&mut self, source: &Source, text: &str, namespace: &str) {
@@ -115,6 +128,10 @@ impl Input {
         let subject = match (api_group(api_version), kind) {
             (webhook::GROUP, _) => return self.deployed.add(manifest),
             _ if self.is_in_cluster => return Ok(()),
+            ("", "Namespace") => {
+                self.namespaces.push((manifest.name()?.to_owned(), file.to_owned(), yaml.line));
+                None
+            }
             ("admission.k8s.io", "AdmissionReview") => Some(manifest.review()?),
             (admiralty::GROUP, "PodChaperon") => {
                 Some(manifest.create(manifest.to_value(), Origin::Manifest)?)

@@ -38,6 +38,11 @@ pub fn without_raw_files<'p>(paths: &'p [impl AsRef<Path>], exclude: &[Pattern])
     paths.filter(|it| !is_raw(it)).collect()
 }
 
+/// Whether `path` stands for a folder that is to be read.
+pub fn names_a_folder(path: &Path, exclude: &[Pattern]) -> bool {
+    (path.is_dir() || marked_by(path).is_some()) && !is_excluded(path, exclude)
+}
+
 fn marked_by(file: &Path) -> Option<&'static Renderer> {
     RENDERERS.iter().find(|it| it.markers.iter().any(|name| file.ends_with(name)) && file.is_file())
 }
@@ -56,7 +61,7 @@ pub fn sources(path: &Path, exclude: &[Pattern], remarks: &mut Remarks) -> Vec<S
         return Vec::new();
     }
 
-    let (mut sources, remarked) = (Vec::new(), remarks.skipped.len() + remarks.unreadable.len());
+    let mut sources = Vec::new();
     let mut entries = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(|entry| {
         let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
         entry.depth() == 0 || !is_hidden && !is_excluded(entry.path(), exclude)
@@ -85,9 +90,6 @@ pub fn sources(path: &Path, exclude: &[Pattern], remarks: &mut Remarks) -> Vec<S
             entries.skip_current_dir();
         }
     }
-    if sources.is_empty() && remarks.skipped.len() + remarks.unreadable.len() == remarked {
-        remarks.skipped.push(Remark::on(path.display(), "it has no YAML or JSON file to read"));
-    }
     sources
 }
 
@@ -96,7 +98,7 @@ impl Renderer {
         let (Self { what, command, .. }, name) = (self, folder.to_string_lossy());
         // A path has no NUL, which is all that cannot be quoted.
         let quoted = shlex::try_quote(&name).unwrap_or_default();
-        Remark::on(&name, format!("it is {what}; run: {command} {quoted} | podwright preview -"))
+        Remark::on(&name, format!("it is {what}; preview the output of: {command} {quoted}"))
     }
 }
 

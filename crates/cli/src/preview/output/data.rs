@@ -48,7 +48,7 @@ pub fn of(case: &Case, format: Format) -> Result<String> {
     })
 }
 
-/// The report's line for what was not previewed.
+/// The report's line for what is no admitted object.
 pub fn remark(result: &str, remark: &Remark) -> serde_json::Result<String> {
     #[derive(Serialize)]
     struct Line<'l> {

@@ -12,7 +12,7 @@ use std::{
 
 use anyhow::Result;
 
-use self::text::{QUIET, TITLE};
+use self::text::{QUIET, TITLE, WARNING};
 use super::{
     admission::{Case, Effect},
     options::{Format, Options, Severity},
@@ -67,15 +67,22 @@ impl<'o> Printer<'o> {
     }
 
     /// Prints the remarks and the summary, and gives the exit code.
-    pub fn finish(mut self, Remarks { notes, skipped, unreadable }: &Remarks) -> Result<ExitCode> {
+    pub fn finish(mut self, remarks: &Remarks) -> Result<ExitCode> {
+        let Remarks { notes, warnings, skipped, unreadable } = remarks;
         if self.options.output == Format::Report {
-            for (result, remarks) in [("skipped", skipped), ("unreadable", unreadable)] {
+            for (result, remarks) in
+                [("warning", warnings), ("skipped", skipped), ("unreadable", unreadable)]
+            {
                 for remark in remarks {
                     self.write(&data::remark(result, remark)?)?;
                 }
             }
         }
         self.data.flush()?;
+        for warning in warnings {
+            self.screen.line(WARNING, &format!("warning: {warning}"))?;
+        }
+        self.warnings += warnings.len();
         for note in skipped.iter().map(|it| format!("skipped {it}")).chain(notes.iter().cloned()) {
             self.screen.line(QUIET, &format!("note: {note}"))?;
         }

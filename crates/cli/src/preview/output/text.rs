@@ -16,7 +16,7 @@ use crate::{
 pub const TITLE: Style = Style::new().bold();
 pub const QUIET: Style = Style::new().dimmed();
 const POLICY: Style = AnsiColor::Cyan.on_default();
-const WARNING: Style = AnsiColor::Yellow.on_default();
+pub const WARNING: Style = AnsiColor::Yellow.on_default();
 const DENIAL: Style = AnsiColor::Red.on_default().bold();
 
 pub fn print(screen: &mut Screen, case: &Case, options: &Options) -> Result<()> {
