@@ -185,7 +185,8 @@ impl Served {
                 let response = tokio::task::spawn_blocking(move || {
                     let response = module.validate(&review["request"], &settings, &host);
                     if only_monitors {
-                        json!({"uid": review["request"]["uid"], "allowed": true})
+                        let verdict = json!({"allowed": true, "status": null, "patch": null, "patchType": null});
+                        crate::merged(json!(response), &verdict)
                     } else {
                         json!(response)
                     }
