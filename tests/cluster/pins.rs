@@ -24,6 +24,15 @@ fn crowded(replicas: u32, patch: Value) -> Sticky {
     cluster
 }
 
+/// The same, once Node `a` has no room for a recreated `db-0`.
+fn with_db_0_stuck(replicas: u32) -> Sticky {
+    let cluster = crowded(replicas, json!({}));
+    cluster.cordon("a", true);
+    cluster.api.delete(&pod("db-0"), "Background");
+    eventually(["PinnedAndPending"], || cluster.warnings("db-0"));
+    cluster
+}
+
 /// Runs a command while the test goes on playing the kubelet.
 fn with_kubelet(cluster: &Sticky, arguments: &str) -> (i32, String, String) {
     thread::scope(|scope| {
@@ -43,10 +52,7 @@ fn all_on(node: &str, replicas: u32) -> Places {
 
 #[test]
 fn the_manuals_session_shows_the_real_output() {
-    let cluster = crowded(3, json!({}));
-    cluster.cordon("a", true);
-    cluster.api.delete(&pod("db-0"), "Background");
-    eventually(["PinnedAndPending"], || cluster.warnings("db-0"));
+    let cluster = with_db_0_stuck(3);
 
     let examples = docs::blocks("docs/pinning.md", "console cluster");
     assert_eq!(examples.len(), 3);
@@ -170,10 +176,7 @@ fn a_disruption_budget_stops_an_eviction() {
 
 #[test]
 fn no_ready_pod_is_evicted_while_another_of_its_workload_is_down() {
-    let cluster = crowded(2, json!({}));
-    cluster.cordon("a", true);
-    cluster.api.delete(&pod("db-0"), "Background");
-    eventually(["PinnedAndPending"], || cluster.warnings("db-0"));
+    let cluster = with_db_0_stuck(2);
     let running = || cluster.api.get(&pod("db-1"))["metadata"]["uid"].take();
     let before = running();
     assert_eq!(with_kubelet(&cluster, "pins release db-1 -n data --evict --timeout 2s"), (

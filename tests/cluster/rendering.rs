@@ -254,7 +254,7 @@ fn a_key_with_no_value_is_as_good_as_empty_or_is_refused_by_name() {
             Ok(text) if is_empty => assert_eq!(yaml_documents(&text), usual, "{pointer}"),
             // These are passed on as they are, so any part of them can be removed.
             Ok(text) if yaml_documents(&text) != usual => {
-                let optional = ["resources", "ecurityContext"];
+                let optional = ["/resources", "/securityContext", "/podSecurityContext"];
                 assert!(optional.iter().any(|it| pointer.contains(it)), "{pointer}");
             }
             Ok(_) => {}

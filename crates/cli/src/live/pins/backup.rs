@@ -178,11 +178,14 @@ async fn restore_one(
 
     let (mut new, mut restored, mut differing) = (live.status.clone(), 0, Vec::new());
     for (name, record) in &status.pod_states {
-        let current = live.status.pod_states.get(name);
+        let (pod, current) = (key.sibling(name), live.status.pod_states.get(name));
+        if current == Some(record) {
+            continue;
+        }
         // A release leaves no record, and is newer than the file too.
-        let differs = current.map_or(released.contains(&key.sibling(name)), |it| it != record);
-        differing.extend(differs.then(|| key.sibling(name)));
-        if differs && overwrite || !differs && current.is_none() {
+        let has_newer = current.is_some() || released.contains(&pod);
+        differing.extend(has_newer.then_some(pod));
+        if overwrite || !has_newer {
             new.pod_states.insert(name.clone(), record.clone());
             restored += 1;
         }

@@ -161,8 +161,8 @@ impl Change {
     }
 }
 
-/// Comes before the change of their records, which the controller would otherwise undo. Each Pod
-/// follows its PersistentPodState.
+/// Comes before the change of their records, which the controller would otherwise undo. Each pair
+/// is a PersistentPodState and one of its Pods.
 pub async fn mark_released(session: &Session, pods: &[(&ObjectKey, &ObjectKey)]) -> Result<()> {
     // A tenant may patch Pods but not records, and must not leave a Pod marked for nothing.
     let one_of_each = BTreeMap::from_iter(pods.iter().map(|(it, _)| (&it.namespace, &it.name)));

@@ -41,10 +41,10 @@ pub async fn in_turn(
         say(&format!("evict {key} ({} of {total}){}", index + 1, how.dry_run.suffix()))
     };
     if how.dry_run.is_on() {
-        return Ok(pods
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, (it, _))| tell(index, &it.key))?);
+        for (index, (entry, _)) in pods.iter().enumerate() {
+            tell(index, &entry.key)?;
+        }
+        return Ok(());
     }
     let await_successor = async |entry: &Entry| {
         let node = wait_until_ready(session, &entry.key, timeout).await?;

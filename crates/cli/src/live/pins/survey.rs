@@ -21,7 +21,7 @@ pub struct Survey {
     pub namespace: String,
     /// Those at the place that was asked for.
     pub entries: Vec<Entry>,
-    /// Each Pod that is not Ready, wherever it is, after its PersistentPodState.
+    /// Pairs of a PersistentPodState and one of its Pods that is not Ready, at any place.
     pub unready: Vec<(ObjectKey, ObjectKey)>,
     /// Each Node's labels, if they were needed.
     pub nodes: BTreeMap<String, Labels>,

@@ -18,7 +18,7 @@ pub use self::source::Source;
 use super::{
     Options,
     given::{Given, pruned},
-    manifest::Manifest,
+    manifest::{Manifest, to_value},
     remark::{Remark, Remarks},
     subject::{Origin, Subject},
     webhook::{self, Deployed},
@@ -156,13 +156,15 @@ impl Input {
 
     /// The spec that the cluster has for a PersistentPodState, which makes its admission an update.
     fn stored_spec(&self, manifest: &Manifest) -> Result<Option<Value>, YamlError> {
-        if (api_group(manifest.api_version), manifest.kind) != (kruise::GROUP, kruise::KIND) {
+        let Manifest { yaml, api_version, kind, .. } = *manifest;
+        if (api_group(api_version), kind) != (kruise::GROUP, kruise::KIND) {
             return Ok(None);
         }
-        let is_stored = manifest.yaml.get(&["metadata", "resourceVersion"]).is_some();
-        let earlier = self.given.state(manifest.namespace()?, manifest.name()?);
-        let stored = earlier.or_else(|| is_stored.then(|| pruned(manifest.to_value())));
-        Ok(stored.map(|mut it| it["spec"].take()))
+        if let Some(mut earlier) = self.given.state(manifest.namespace()?, manifest.name()?) {
+            return Ok(Some(earlier["spec"].take()));
+        }
+        let is_stored = yaml.get(&["metadata", "resourceVersion"]).is_some();
+        Ok(is_stored.then(|| pruned(yaml.get(&["spec"]).map(to_value).unwrap_or_default())))
     }
 }
 
