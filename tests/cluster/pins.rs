@@ -66,7 +66,8 @@ fn the_manuals_session_shows_the_real_output() {
         );
         eventually(true, || {
             cluster.places("db").keys().for_each(|name| cluster.try_mark_ready(name));
-            !command.contains("--evict") || cluster.recorded("db")["db-0"] == "b"
+            !command.contains("--evict")
+                || cluster.recorded("db").get("db-0").is_some_and(|node| node == "b")
         });
     }
     assert_eq!(cluster.run("db", 0..3), all_on("b", 3));
